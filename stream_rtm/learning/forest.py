@@ -148,7 +148,8 @@ def _score(
                 _rule_out(block, column[tree, first:], limit[tree, first:], left_leaves[tree, first:], out)
             values = leaf[tree]
             for i in range(len(out)):
-                totals[i] += values[trailing_zeros(np.uint64(out[i]) + np.uint64(1))]
+                first_left: int = trailing_zeros(np.uint64(out[i]) + np.uint64(1))  # type: ignore[call-arg]
+                totals[i] += values[first_left]
 
 
 @inner
