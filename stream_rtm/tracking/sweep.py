@@ -46,17 +46,16 @@ def advance_and_settle(shared: Shared, clock_us: int) -> None:
 
 @compiled
 def _main_segment(shared: Shared) -> int:
-    best, most_wait_s = 0, 0.0
+    """Batches account for at most one interval of each wait, however long the rest of it is."""
+    best, most_held_s = 0, 0.0
     for row in range(1, shared.header[0].segments + 1):
         segment = shared.segments[row]
-        if (
-            segment.batches >= 2
-            and segment.window_wait_s > most_wait_s
-            and segment.cycle_s / max(segment.weekly_slots, 1) * segment.window_exits
-            >= MAIN_CYCLE * segment.window_wait_s
-            and end_batches.batch_share(segment) >= MAIN_SHARE
-        ):
-            best, most_wait_s = row, segment.window_wait_s
+        share = end_batches.batch_share(segment)
+        intervals_s = segment.cycle_s / max(segment.weekly_slots, 1) * segment.window_exits
+        if segment.batches >= 2 and share >= MAIN_SHARE and intervals_s >= MAIN_CYCLE * segment.window_wait_s:
+            held_s = share**2 * min(intervals_s, segment.window_wait_s)
+            if held_s > most_held_s:
+                best, most_held_s = row, held_s
     return best
 
 

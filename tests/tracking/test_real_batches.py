@@ -46,3 +46,14 @@ def test_the_payment_runs_twice_a_week(real_events):
     assert weekdays["Mon"] + weekdays["Thu"] >= 0.9 * len(in_2018)
     assert np.median([moment.hour for moment in in_2018]) == 17
     assert sum(found.values()) >= 0.97 * len(log.frame.filter(pl.col("activity") == target))
+
+
+def test_a_segment_with_longer_waits_but_frequent_batches_is_not_the_main_one(real_events):
+    """More days are spent before “Send Fine” at times, but few of them for want of a batch."""
+    log, found = real_events("RoadTrafficFines"), set()
+    tracker = Tracker(survey(log, [], Settings()), Settings())
+    log = log[log.frame["timestamp"].dt.year().to_numpy() < 2009]
+    for seen in tracker.follow(log, tracker.read_clock(log.time_us), lambda: None):
+        if seen.time_us[0] > datetime(2004, 1, 1, tzinfo=UTC).timestamp() * 1e6:
+            found.update(seen.process["main_to"][seen.view].tolist())
+    assert found == {tracker.state.names.activities.index("Send for Credit Collection")}
