@@ -23,7 +23,7 @@ recipe() {
     cat "$root/pyproject.toml" "$root/requirements.lock"
 }
 
-# need run|dev|lock: install that set of packages, unless it is there and up to date.
+# need run|all|dev|lock: install that set of packages, unless it is there and up to date.
 need() {
     local folder="$root/.envs/app" wanted base
     [[ $1 != lock ]] || folder="$root/.envs/lock"

@@ -1,4 +1,4 @@
-"""Builds or updates a virtual environment for `environment.sh`: `install.py run|dev|lock FOLDER <STAMP`."""
+"""Builds or updates an environment for `environment.sh`: `install.py run|all|dev|lock FOLDER <STAMP`."""
 
 import ctypes.util
 import fcntl
@@ -11,7 +11,13 @@ from pathlib import Path
 import system_packages
 
 ROOT = Path(__file__).resolve().parent.parent
-PIP_ARGUMENTS = {"run": ["--editable", "."], "dev": ["--editable", ".[dev]"], "lock": ["uv>=0.8"]}
+PIP_ARGUMENTS = {
+    "run": ["--editable", ".[report]"],
+    "all": ["--editable", ".[all]"],
+    "dev": ["--editable", ".[dev]"],
+    "lock": ["uv>=0.8"],
+}
+ALSO_SERVES = {"all": ["run"], "dev": ["run", "all"]}
 WARM_UP = """
 from stream_rtm import Engine, train
 from stream_rtm.logs.simulator import Simulation
@@ -54,9 +60,8 @@ def main(purpose: str, folder: Path, recipe: str) -> None:
         for old in folder.glob("*.stamp"):
             old.unlink()
         install(purpose, folder)
-        stamp.write_text(recipe)
-        if purpose == "dev":
-            (folder / "run.stamp").write_text(recipe)
+        for served in [purpose, *ALSO_SERVES.get(purpose, [])]:
+            (folder / f"{served}.stamp").write_text(recipe)
 
 
 if __name__ == "__main__":

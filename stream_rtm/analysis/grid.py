@@ -10,6 +10,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from sklearn.cluster import KMeans
+from sklearn.ensemble import RandomForestRegressor
+from xgboost import XGBRegressor
 
 from stream_rtm import progress
 from stream_rtm.analysis import scores
@@ -17,16 +20,6 @@ from stream_rtm.analysis.comparison import INPUTS, PREDICTED
 from stream_rtm.analysis.encodings import ENCODINGS, Prefixes, stacked
 from stream_rtm.analysis.evaluation import LONG_PREFIX, Evaluation
 from stream_rtm.analysis.uncertainty import judge, progression
-from stream_rtm.errors import StreamRtmError
-
-try:
-    from sklearn.cluster import KMeans
-    from sklearn.ensemble import RandomForestRegressor
-    from xgboost import XGBRegressor
-except ImportError as error:
-    raise StreamRtmError(
-        "The grid needs XGBoost and scikit-learn. Install them with: pip install 'stream-rtm[grid]'"
-    ) from error
 
 BUCKETINGS = ("prefix", "cluster", "single")
 CLUSTERS = 5

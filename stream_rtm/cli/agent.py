@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 import click
 
+from stream_rtm.cli.extras import require_extra
 from stream_rtm.cli.service import running, service_options
-from stream_rtm.errors import StreamRtmError
 
 if TYPE_CHECKING:
     from stream_rtm.runtime.config import Service
@@ -18,8 +17,7 @@ if TYPE_CHECKING:
 @service_options("kafka", "redis", "group", "port", "host")
 def command(service: Service) -> None:
     """Forecast for a `worker --role tracker`. Run any number."""
-    if not find_spec("faust"):
-        raise StreamRtmError('Agents need Faust. In the project\'s folder, run: pip install ".[agents]"')
+    require_extra("agents", "An agent")
     from stream_rtm.runtime.agent import Agent
 
     with running(service) as (hooks, stop):

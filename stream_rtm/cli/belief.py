@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from stream_rtm.cli.belief_text import answer_text, evaluation_text
+from stream_rtm.cli.extras import require_extra
 from stream_rtm.cli.learning import learning_options
 from stream_rtm.cli.options import json_option, print_result
 from stream_rtm.cli.reading import Log, log_options
@@ -78,6 +79,7 @@ def graph(log: Log, out: Path, nodes: int, as_json: bool) -> None:
     file_format = out.suffix.lower().removeprefix(".")
     if file_format not in PICTURES:
         raise click.BadParameter("The name must end in .svg, .png or .pdf.", param_hint="--out")
+    require_extra("report", "The picture")
 
     from stream_rtm import belief_graph, load
     from stream_rtm.belief.picture import draw

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from stream_rtm.cli.evaluate_text import as_text
+from stream_rtm.cli.extras import require_extra
 from stream_rtm.cli.learning import learning_options
 from stream_rtm.cli.options import json_option, print_result
 from stream_rtm.cli.reading import Log, log_options
@@ -40,7 +41,7 @@ protocol_option = click.option(
 @click.option(
     "--grid",
     is_flag=True,
-    help="Also score twelve XGBoost and random forest models with those inputs. Needs stream-rtm[grid].",
+    help="Also score twelve XGBoost and random forest models with those inputs. Needs the extra [grid].",
 )
 @json_option
 def command(
@@ -58,6 +59,7 @@ def command(
     from stream_rtm.analysis.evaluation import Evaluation
 
     if grid:
+        require_extra("grid", "--grid")
         from stream_rtm.analysis.grid import compare_grid
 
     evaluation = Evaluation.of(log.read(), settings, protocol, validation=validation)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from stream_rtm.cli.evaluate import protocol_option
+from stream_rtm.cli.extras import require_extra
 from stream_rtm.cli.learning import learning_options
 from stream_rtm.cli.options import json_option, print_result
 from stream_rtm.cli.reading import Log, log_options
@@ -31,6 +32,7 @@ def command(log: Log, settings: Settings, out: Path, protocol: str, as_json: boo
         raise click.BadParameter(
             "The report is a web page, so its name must end in .html.", param_hint="--out"
         )
+    require_extra("report", "The report")
 
     from stream_rtm.analysis.report.findings import Findings
     from stream_rtm.analysis.report.page import render

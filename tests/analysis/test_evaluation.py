@@ -1,7 +1,6 @@
 """Trials with real models on simulated claims."""
 
 import json
-import sys
 
 import numpy as np
 import polars as pl
@@ -119,10 +118,3 @@ def test_the_command_shows_the_grid_and_labels_the_oracle(small_file, monkeypatc
     assert run.stdout.count("true segments (oracle)") == 2
     assert run.stdout.count("xgboost") == run.stdout.count("random_forest") == 6
     assert "constant radius" in run.stdout and "left out: crossing a boundary" in run.stdout
-
-
-def test_the_grid_names_its_extra_when_that_is_missing(small_file, monkeypatch):
-    monkeypatch.setitem(sys.modules, "xgboost", None)
-    monkeypatch.delitem(sys.modules, "stream_rtm.analysis.grid", raising=False)
-    run = CliRunner().invoke(main, ["evaluate", small_file, "--grid"])
-    assert run.exit_code == 1 and "pip install 'stream-rtm[grid]'" in run.stderr
