@@ -1,14 +1,17 @@
 """`stream-rtm datasets list|fetch`."""
 
+from __future__ import annotations
+
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from stream_rtm.cli.options import json_option, option, print_result
-from stream_rtm.logs import datasets
-from stream_rtm.logs.datasets import Dataset
+
+if TYPE_CHECKING:
+    from stream_rtm.logs.datasets import Dataset
 
 cache_option = option(
     "--cache-dir",
@@ -27,6 +30,8 @@ def command() -> None:
 @json_option
 def list_datasets(cache_dir: Path | None, as_json: bool) -> None:
     """Show the public logs, their sizes and their licences."""
+    from stream_rtm.logs import datasets
+
     known = datasets.catalogue()
     width = max(len(dataset.name) for dataset in known)
     row = f"{{:{width}}}  {{:>7}}  {{:>9}}  {{:6}}  {{:29}}  {{}}".format
@@ -51,6 +56,8 @@ def fetch(name: str, url: str | None, cache_dir: Path | None, as_json: bool) -> 
 
     Its citation and licence go to stderr, so that the output can be passed to another command.
     """
+    from stream_rtm.logs import datasets
+
     dataset = datasets.find(name)
     dataset = replace(dataset, url=url or dataset.url)
     click.echo(f"Cite: {dataset.citation}\nLicence: {dataset.licence} (non-commercial use)", err=True)
