@@ -76,8 +76,6 @@ def _stream(
     learn: bool, speed: float | None = None, duration_s: float | None = None,
     listener: Listener | None = None, show_progress: bool = True,
 ) -> dict[str, Any]:  # fmt: skip
-    import numpy as np
-
     from stream_rtm.analysis.live import LiveSplit
     from stream_rtm.analysis.replayed import replay_error
     from stream_rtm.engine import Counts, Engine
@@ -100,10 +98,7 @@ def _stream(
         logger.info("Training on the first %s of %s events.", f"{first:,}", f"{len(log):,}")
         model = train(log[:first], model_or_settings)
     engine = Engine(model, learn=learn)
-    # A model saved from an engine has had all that came before its clock, and brings that engine's counts.
-    until_us = engine.tracker.clock_us
-    skipped = int(log[first:].time_us.searchsorted(until_us)) if until_us > model.until_us else 0
-    engine.counts = Counts(covered=skipped)
+    engine.counts = Counts()  # a model saved from an engine brings that engine's
     listeners = [listener] if listener else []
     if feed:
         feed.on_batch(engine)
@@ -112,8 +107,8 @@ def _stream(
         if out:
             listeners.append(stack.enter_context(forecast_file(out)))
         task = "Streaming" if show_progress else None
-        chunks = paced(log[first + skipped :], task, speed, duration_s, until_us)
-        remaining_s = np.append(np.full(skipped, np.nan), replay(engine, chunks, listeners))
+        chunks = paced(log[first:], task, speed, duration_s, model.until_us)
+        remaining_s = replay(engine, chunks, listeners)
         if engine.counts.covered and not engine.counts.accepted:
             raise StreamRtmError(
                 f"The model's history already covers all {engine.counts.covered:,} events of this log, so "
@@ -131,7 +126,7 @@ def _stream(
         "duplicates": counts.duplicates,
         "model": engine.forecaster.version,
         "out": out and str(out),
-        **replay_error(split, first, remaining_s, until_us),
+        **replay_error(split, first, remaining_s, model.until_us),
     }
 
 

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 import msgspec
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from stream_rtm.events import EventBatch
+from stream_rtm.tracking.state import State
 
 _IDENTITY = ("case", "activity", pl.col("timestamp").to_physical())
 
@@ -24,6 +27,24 @@ class Coverage(msgspec.Struct):
         for case, activity, time_us in history[history.time_us >= until_us].frame.select(_IDENTITY).rows():
             at_end.setdefault(case, []).append((activity, time_us))
         return cls(until_us, dict(sorted(at_end.items())))
+
+    def extended_to(self, state: State) -> Coverage:
+        """What an engine with this state has had: its history, and all that it was given afterwards."""
+        until_us = int(state.header.rows[0]["clock_us"])
+        held = Counter((case, *event) for case, events in self.at_end.items() for event in events)
+        recent = np.flatnonzero(state.cases.rows["last_us"] >= until_us).tolist()
+        held |= Counter(
+            (state.case_ids[row], activity, time_us)
+            for row in recent
+            if row in state.case_ids
+            for time_us, activity in state.trail_of(row)
+            if activity is not None
+        )
+        at_end: dict[str, list[tuple[str, int]]] = {}
+        for case, activity, time_us in sorted(held.elements()):
+            if time_us >= until_us:
+                at_end.setdefault(case, []).append((activity, time_us))
+        return Coverage(until_us, at_end)
 
     def claim(self, events: EventBatch, clocks_us: NDArray[np.int64]) -> NDArray[np.bool_]:
         """Which events the history held. Once the clock has passed its end, an old event is merely late."""

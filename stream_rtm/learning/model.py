@@ -24,6 +24,7 @@ from stream_rtm.learning.forecaster import Forecaster
 from stream_rtm.learning.screening import Verdict
 from stream_rtm.tables import Rows, Snapshot
 from stream_rtm.tracking.layout import Layout
+from stream_rtm.tracking.state import State
 
 FORMAT = 1
 _CASE_IDS, _TABLES, _CHECKSUMS = "case_ids.json", "tables.npz", "checksums.json"
@@ -113,6 +114,19 @@ def check_destination(folder: Path) -> None:
 
 def load(folder: str | PathLike[str]) -> Model:
     """Open a folder that `Model.save` or `stream-rtm train` wrote.
+
+    If it was saved from an engine, all that the engine had counts as its history, and is not applied again.
+    """
+    model = load_as_saved(folder)
+    if model.snapshot.documents["engine"] == b"{}":
+        return model
+    coverage = codec.decode(model.snapshot.documents["coverage"], Coverage)
+    coverage = coverage.extended_to(State(model.manifest.layout, model.snapshot))
+    return Model(model.snapshot | Snapshot({"coverage": codec.encode(coverage)}))
+
+
+def load_as_saved(folder: str | PathLike[str]) -> Model:
+    """Open a folder for a caller that knows where in the stream it was saved, and goes on from there.
 
     Its checksums must match, since compiled code trusts the row numbers in the tables and trees.
     """

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import msgspec
 
 from stream_rtm.errors import StreamRtmError
-from stream_rtm.learning.model import Model, load
+from stream_rtm.learning.model import Model, load, load_as_saved
 from stream_rtm.runtime import versions
 from stream_rtm.runtime.config import Process
 from stream_rtm.runtime.kafka import Cluster, Topic
@@ -99,7 +99,7 @@ def read_backup(folder: Path) -> Stored:
         raise StreamRtmError(f"{folder} is not a folder that `state backup` wrote ({error}).") from None
     if position.format != FORMAT:
         raise StreamRtmError(f"The backup has format {position.format} and this release reads {FORMAT}.")
-    return Stored(load(folder / "model").snapshot, position.ledger, position.plan)
+    return Stored(load_as_saved(folder / "model").snapshot, position.ledger, position.plan)
 
 
 def restore(store: Store, stored: Stored, *, overwrite: bool) -> bool:

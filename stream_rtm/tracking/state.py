@@ -92,6 +92,16 @@ class State:
             rows[missing] = np.fromiter(map(self.case_rows.__getitem__, missing_ids), np.int64, len(missing))
         return rows
 
+    def trail_of(self, row: int) -> list[tuple[int, str | None]]:
+        """The time and activity of each event of a case, from the first to arrive."""
+        case, events = self.cases.rows[row], []
+        link = case["trail"]
+        for _ in range(case["seq"]):
+            entry = self.trail.rows[link]
+            events.append((int(entry["time_us"]), self.activity_codes.names[entry["activity"]]))
+            link = entry["earlier"]
+        return events[::-1]
+
     def forget(self, rows: NDArray[np.int64], trail_rows: NDArray[np.int64]) -> None:
         self.trail.release(trail_rows)
         self.cases.release(rows)

@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 import polars as pl
+import pytest
 from polars.testing import assert_frame_equal
 
 import stream_rtm
@@ -32,6 +33,18 @@ def test_a_history_cut_between_ties_covers_exactly_its_own_whatever_the_ids():
     renamed = EventBatch(log.frame.with_columns(event_id="other " + pl.col("event_id")))
     found = frozen(stream_rtm.train(log[:end])).process(renamed).frame
     assert found["event_id"].equals(renamed.frame["event_id"][end:])
+
+
+@pytest.mark.parametrize("has_moved_on", [True, False])
+def test_a_model_saved_from_an_engine_covers_all_that_it_had_whatever_the_ids(tmp_path, has_moved_on):
+    log = floored(Simulation(cases=60, seed=4).log(), "1d")
+    end = next(row for row in range(200, len(log)) if len(set(log.time_us[row - 3 : row + 3])) == 1)
+    engine = frozen(stream_rtm.train(log[: end - (100 if has_moved_on else 2)]))
+    engine.process(log[:end])
+    engine.model().save(tmp_path)
+    renamed = EventBatch(log.frame.with_columns(event_id="other " + pl.col("event_id")))
+    found = frozen(stream_rtm.load(tmp_path)).process(renamed).frame
+    assert_frame_equal(found, engine.process(renamed[end:]).frame)
 
 
 def test_an_old_event_is_merely_late_once_the_history_is_passed(model, history, stream):

@@ -6,7 +6,7 @@ import pytest
 from confluent_kafka import TopicPartition
 from confluent_kafka.admin import AdminClient
 
-from stream_rtm import load
+from stream_rtm.learning.model import load_as_saved
 from stream_rtm.runtime.ledger import Plan
 from tests.runtime.rig import plain, wait_for
 
@@ -29,7 +29,7 @@ def refusal(rig):
 def test_lost_state_comes_back_from_a_backup_or_from_the_model(started, stream, tmp_path, caplog):
     rig, backup = started, tmp_path / "backup"
     assert json.loads(rig.cli("state", "backup", backup, "--json"))["offsets"] == {"0": 100}
-    assert plain(load(backup / "model").snapshot) == rig.state()
+    assert plain(load_as_saved(backup / "model").snapshot) == rig.state()
     assert "exists" in rig.cli("state", "backup", backup, status=1)
     assert "Add --force" in rig.cli("state", "restore", backup, status=1)
     rig.feed(stream[100:200])
