@@ -49,17 +49,19 @@ class Chunks:
 
     def __init__(self) -> None:
         self._frames: list[pl.DataFrame] = []
-        self._names: dict[str, None] = {}
+        self._names: set[str] = set()
         self.rows = 0
 
     def add(self, records: Sequence[dict[str, str | None]]) -> None:
-        self._names.update(dict.fromkeys(chain.from_iterable(records)))
-        enforce_shape(self.rows + len(records), len(self._names))
-        if records and self._names:
-            # Rows that came before the first column had no frame to go in.
-            blank: list[dict[str, str | None]] = [] if self._frames else [{}] * self.rows
-            self._frames.append(pl.from_dicts([*blank, *records], dict.fromkeys(self._names, pl.String)))
-        self.rows += len(records)
+        names = dict.fromkeys(chain.from_iterable(records), pl.String)
+        enforce_shape(len(records), len(names))
+        self.add_frame(pl.from_dicts(records, names) if names else pl.DataFrame(height=len(records)))
+
+    def add_frame(self, frame: pl.DataFrame) -> None:
+        self._names.update(frame.columns)
+        self.rows += frame.height
+        enforce_shape(self.rows, len(self._names))
+        self._frames.append(frame)
 
     def frame(self) -> pl.DataFrame:
         return pl.concat(self._frames, how="diagonal") if self._frames else pl.DataFrame()

@@ -1,4 +1,4 @@
-"""XES, streamed through expat. Trace attributes get the prefix `case:`."""
+"""XES, streamed through expat, with a short cut for plain traces. Trace attributes get the prefix `case:`."""
 
 from __future__ import annotations
 
@@ -16,12 +16,13 @@ from stream_rtm.events import CASE_PREFIX
 from stream_rtm.logs.limits import enforce, enforce_shape
 from stream_rtm.logs.options import ReadOptions
 from stream_rtm.logs.table import Chunks, Table, counted, listed
+from stream_rtm.logs.xes_plain import SIMPLE_TAGS, PlainTraces, read_plain_traces
 
 WEB_PAGE = "This is a web page, not a log. Download the file itself, not the page that links to it."
 
 _BLOCK = 4 * 2**20
 _TRACE_NAME = CASE_PREFIX + "concept:name"
-_SIMPLE = frozenset({"string", "date", "int", "float", "boolean", "id"})
+_END_OF_TRACE = b"</trace>"
 _NOWHERE = -1
 
 Record = dict[str, str | None]
@@ -36,7 +37,10 @@ def read_xes(file: IO[bytes], options: ReadOptions) -> Table:
     try:
         while block:
             before = parser.CurrentByteIndex
-            parser.Parse(decoder.decode(block) if decoder else block, False)
+            if decoder:
+                parser.Parse(decoder.decode(block), False)
+            else:
+                document.feed(block)
             stalled = stalled + len(block) if parser.CurrentByteIndex == before else 0
             enforce("characters in one line or XML tag", stalled)
             document.flush(keep=1)
@@ -65,6 +69,9 @@ class _Document:
         self.parser.EndElementHandler = self._end
         self.parser.StartDoctypeDeclHandler = self._doctype
         self.parser.EntityDeclHandler = self._entity
+        self.parser.XmlDeclHandler = self._declaration
+        self._may_be_plain = True
+        self._bytes_parsed, self._trace_ended_at = 0, _NOWHERE
         self._depth = 0
         self._record: Record = {}
         self._record_depth = _NOWHERE  # the depth of the open trace's or event's own attributes
@@ -77,9 +84,31 @@ class _Document:
         self._lines, self._trace_of = array("q"), array("q")
         self._classifiers: dict[str, list[str]] = {}
 
+    def feed(self, block: bytes) -> None:
+        """Parse the next bytes. Whole traces of the plain form reach the parser as their line ends alone."""
+        head, end, rest = block.partition(_END_OF_TRACE)
+        self._parse(head + end)
+        is_between_traces = bool(end) and self._trace_ended_at == self._bytes_parsed - len(end)
+        body, end, tail = rest.rpartition(_END_OF_TRACE)
+        if self._may_be_plain and is_between_traces and (plain := read_plain_traces(body + end)):
+            self._add_plain(plain)
+            rest = b"\n" * body.count(b"\n") + b" " * len(body[body.rfind(b"\n") + 1 :] + end) + tail
+        self._parse(rest)
+
+    def _parse(self, content: bytes) -> None:
+        self.parser.Parse(content, False)
+        self._bytes_parsed += len(content)
+
+    def _add_plain(self, plain: PlainTraces) -> None:
+        self.flush(keep=0)
+        self._lines.frombytes((plain.line_of + self.parser.CurrentLineNumber).to_numpy().tobytes())
+        self._trace_of.frombytes((plain.trace_of + self._trace_chunks.rows).to_numpy().tobytes())
+        self._trace_chunks.add_frame(plain.traces)
+        self._event_chunks.add_frame(plain.events)
+
     def _start(self, tag: str, fields: dict[str, str]) -> None:
         depth = self._depth = self._depth + 1
-        if depth == self._record_depth and tag in _SIMPLE:
+        if depth == self._record_depth and tag in SIMPLE_TAGS:
             # Nearly every element of a log takes this path, so it calls nothing it can do without.
             try:
                 value = fields["value"]
@@ -99,6 +128,7 @@ class _Document:
                 self._record, self._record_depth = self._traces[-1], 3
             else:
                 self._trace = self._record_depth = _NOWHERE
+                self._trace_ended_at = self.parser.CurrentByteIndex
             self._in_event = False
         elif self._nest and self._nest[-1][0] > depth:
             self._nest.pop()
@@ -152,7 +182,11 @@ class _Document:
             self._record[key] = value = value if earlier is None else f"{earlier}, {value}"
             enforce("characters in one list", len(value))
 
-    def _doctype(self, name: str, system_id: str | None, public_id: str | None, internal: int) -> None:
+    def _declaration(self, _version: str, encoding: str | None, _standalone: int) -> None:
+        self._may_be_plain = (encoding or "utf-8").lower() == "utf-8"
+
+    def _doctype(self, name: str, system_id: str | None, *_: object) -> None:
+        self._may_be_plain = False  # it may give attributes defaults or types
         if name.lower() == "html":
             raise StreamRtmError(WEB_PAGE)
         if system_id is not None:
