@@ -5,14 +5,18 @@ from datetime import date
 
 import numpy as np
 
+from benchmarks.usage import cpu_s, memory_mb
 from stream_rtm import Engine, Model
 from stream_rtm.logs.simulator import Simulation
 from tests.runtime.rig import wait_for
-from tests.runtime.soak.usage import cpu_s, memory_mb, redis_pid
 from tests.services import Redis
 
 START = date(2023, 6, 5)
 SMALL_TOPIC = {"retention.bytes": "200000000", "segment.bytes": "100000000"}
+
+
+def redis_pid(rig):
+    return rig.store.client.info("server")["process_id"]
 
 
 def test_ten_million_events_leave_memory_flat(make_rig, report):
@@ -74,4 +78,4 @@ def test_a_million_open_cases(make_rig, report):
         figures["open cases"] = engine.tracker.open_cases
     report(figures)
     assert figures["open cases"] >= 1_000_000
-    assert all(value < 1024 for name, value in figures.items() if "MB" in name)
+    assert all(value < 1000 for name, value in figures.items() if "MB" in name)

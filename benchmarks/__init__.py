@@ -1,0 +1,1 @@
+"""The benchmarks of `scripts/bench`. docs/speed.md has the method and the figures."""
