@@ -15,6 +15,10 @@ KNOT_RATIO = 0.7
 """At each knot of a state's silence, this part of the cases at the knot before are still waiting."""
 PATHS = 32
 MIN_ROWS = 8
+MOST_ROWS = 2_000
+"""About this many of a state's short waits are enough."""
+UNSEEN = 0.1
+"""The weight of a wait that is longer than any seen to end. Such a path is made up, and seldom comes true."""
 REACH = 0.5
 """Paths come from about this many windows back."""
 PATH = np.dtype([(name, "f4") for name in ("wait_s", "total_s", "lead_s", "tail_s")])
@@ -39,25 +43,46 @@ class Prospects(msgspec.Struct):
 
     @classmethod
     def fit(cls, labels: Labels, main: tuple[str, str] | None) -> Prospects:
-        rows = np.flatnonzero(labels.weight > 1e-3)
-        paths = labels.walk(rows, labels.state[rows], REACH, main).astype(PATH)
         count = len(labels.states)
-        weight = labels.weight[rows] / (1 + labels.age_s[rows] / (REACH * labels.window_s)) ** 2
+        rows, weight = _thinned(labels)
+        state = labels.state[rows]
+        paths = labels.walk(rows, state, REACH, main).astype(PATH)
+        longest_s = groups.quantiles(paths["wait_s"], weight, state, count, 0.99)
+        is_known = np.bincount(state, weight, count) >= 2
+
+        seen_s = np.zeros(count, np.float32)
+        np.maximum.at(seen_s, labels.state, (labels.exposure_s * ~labels.is_latest).astype(np.float32))
+        weight *= np.where(paths["wait_s"] > seen_s[state], UNSEEN, 1.0)
+        weight /= 1 + labels.age_s[rows] / (REACH * labels.window_s)
+
         silence_s, waiting = np.full((count, KNOTS), np.inf, np.float32), np.zeros((count, KNOTS), np.float32)
         kept = np.zeros((count, KNOTS, PATHS), PATH)
         silence_s[:, 0] = -1
-        # Sorting by more than the total leaves no trace of the order of the rows.
-        everything = np.lexsort((weight, paths["wait_s"], paths["total_s"]))
-        overall = _by_silence(paths[everything], weight[everything]) if len(rows) else None
-        for state, own in enumerate(groups.split(labels.state[rows], count, np.argsort(everything))):
-            is_known = labels.weight[rows[own]].sum() >= 2
-            if found := _by_silence(paths[own], weight[own]) if is_known else overall:
-                knots = len(found[0])
-                silence_s[state, :knots], waiting[state, :knots], kept[state, :knots] = found
-                if not is_known:
-                    kept["lead_s"][state] = np.nan
-        longest_s = groups.quantiles(paths["wait_s"], labels.weight[rows], labels.state[rows], count, 0.99)
+        parts: list[tuple[int | NDArray, NDArray]] = [
+            (number, own)
+            for number, own in enumerate(groups.split(state, count, paths["total_s"]))
+            if is_known[number]
+        ]
+        if len(rows):  # a state with too few cases of its own gets a sample of all
+            everything = np.argsort(paths["total_s"])[:: len(rows) // MOST_ROWS + 1]
+            parts.append((~is_known, everything))
+        for states, own in parts:
+            knots_s, shares, chosen = _by_silence(paths.take(own), weight[own])
+            used = (states, slice(len(knots_s)))
+            silence_s[used], waiting[used], kept[used] = knots_s, shares, chosen
+        kept["lead_s"][~is_known] = np.nan
         return cls(labels.states, main, labels.p_done, longest_s, silence_s, waiting, kept)
+
+
+def _thinned(labels: Labels) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    """The rows whose cases may go on, and their weights. A large state keeps only some of its short waits."""
+    rows = np.flatnonzero(labels.weight > 1e-3)
+    state, exposure_s = labels.state[rows], labels.exposure_s[rows]
+    sizes = np.maximum(np.bincount(state), 1)
+    is_short = exposure_s <= 2 * (np.bincount(state, exposure_s) / sizes)[state]
+    odds = np.where(is_short, np.maximum(sizes / MOST_ROWS, 1)[state], 1.0)
+    kept = np.flatnonzero(np.random.default_rng(0).random(len(rows)) * odds < 1)
+    return rows[kept], labels.weight[rows[kept]] * odds[kept]
 
 
 def _by_silence(paths: NDArray, weight: NDArray[np.float64]) -> tuple[NDArray, NDArray, NDArray]:

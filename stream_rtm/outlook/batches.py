@@ -8,20 +8,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_rtm.events import DAY_S
-from stream_rtm.learning.prospects import Prospects
-from stream_rtm.outlook.conditional import Timetable
+from stream_rtm.learning.prospects import PATHS, Prospects
+from stream_rtm.outlook.futures import Timetable
 from stream_rtm.tracking.features import FIRST_SLOT
 from stream_rtm.tracking.tracked import as_numbers
 
-NO_TIMETABLE = Timetable(np.zeros(0), 0.0, 0.0, 0.0, 1)
+NO_TIMETABLE = Timetable(np.zeros(PATHS, np.bool_), np.zeros((PATHS, 1)), np.ones(PATHS), 0.0, 0.0)
 WEEK_S = 7.0 * DAY_S
 NEARLY_ALL = 0.8
 """A weekly timetable holds for an activity if this part of its cases leave in that segment's batches."""
+GUESSED = 0.6
+"""A timetable that is not weekly is a guess, so only this part of the paths follow it."""
+LOGISTIC_SCALE = 0.59
+"""Of a logistic distribution that is close to the standard normal one."""
+_FOLLOW_LOTS, _NEXT_LOTS, _CYCLE_LOTS = (
+    (np.arange(PATHS) * stride % PATHS + 0.5) / PATHS for stride in (7, 13, 11)
+)
+"""Even draws from 0 to 1 for the paths, in orders that are unrelated to each other and to their times."""
 
 
 class Batch(NamedTuple):
     source: int
     target: int
+    next_in_s: float
     timetable: Timetable
 
 
@@ -42,31 +51,43 @@ class Batches(NamedTuple):
         prospects: Prospects,
         names: list[str | None],
     ) -> Batches:
-        main, weekly, paths = _main(process, prospects.main, names), {}, prospects.paths
-        is_timed = (views["share"] * views["batch_share"] >= NEARLY_ALL) & (views["batch_wait_s"] >= 0)
-        for row in np.flatnonzero(is_timed):
-            segment, view = segments[row], views[row]
-            if segment["weekly_slots"] and (source := int(segment["source"])) != main.source:
-                slots_s = np.array([view["next_batch_in_s"], view["batch_wait_s"]])
-                timetable = Timetable(slots_s, WEEK_S, segment["cutoff_s"], view["since_last_batch_s"], 1)
-                weekly[source] = Batch(source, int(segment["target"]), timetable)
+        main, weekly, paths = Batch(-1, -1, np.nan, NO_TIMETABLE), {}, prospects.paths
+        is_main = (segments["source"] == process["main_from"]) & (segments["target"] == process["main_to"])
+        for row in np.flatnonzero(is_main & (process["main_cycle_s"] > 0)):
+            source, target = int(segments["source"][row]), int(segments["target"][row])
+            if (names[source], names[target]) == prospects.main:
+                main = _main(source, target, process, views["batch_share"][row])
+        shares = views["share"] * views["batch_share"]
+        is_timed = (shares >= NEARLY_ALL) & (views["batch_wait_s"] >= 0) & (segments["weekly_slots"] > 0)
+        for row in np.flatnonzero(is_timed & (segments["source"] != main.source)):
+            source, view = int(segments["source"][row]), views[row]
+            slots_s = np.tile([view["next_batch_in_s"], view["batch_wait_s"]], (PATHS, 1))
+            waits_s = segments["cutoff_s"][row], view["since_last_batch_s"]
+            timetable = Timetable(shares[row] > _FOLLOW_LOTS, slots_s, np.full(PATHS, WEEK_S), *waits_s)
+            weekly[source] = Batch(source, int(view["to"]), float(view["next_batch_in_s"]), timetable)
         if weekly:
             paths = paths.copy()
             paths["lead_s"], paths["tail_s"] = 0, paths["total_s"] - paths["wait_s"]
         return cls(main, weekly, paths)
 
 
-def _main(process: NDArray, cut_around: tuple[str, str] | None, names: list[str | None]) -> Batch:
-    """A timetable that is not weekly is a guess, so only every other path follows it."""
+def _main(source: int, target: int, process: NDArray, batch_share: float) -> Batch:
+    """Irregular intervals are taken to be log-logistic, the present one given that it has lasted so far."""
     view, slots_s = process[0], as_numbers(process)[0, FIRST_SLOT:]
-    if view["main_cycle_s"] > 0:
-        source, target = int(view["main_from"]), int(view["main_to"])
-        if (names[source], names[target]) == cut_around:
-            cycle_s, cutoff_s, since_s = (
-                float(view[f"main_{name}_s"]) for name in ("cycle", "cutoff", "since")
-            )
-            timetable = Timetable(
-                slots_s[~np.isnan(slots_s)], cycle_s, cutoff_s, since_s, 1 + (cycle_s != WEEK_S)
-            )
-            return Batch(source, target, timetable)
-    return Batch(-1, -1, NO_TIMETABLE)
+    cycle_s, cutoff_s, since_s = (float(view[f"main_{name}_s"]) for name in ("cycle", "cutoff", "since"))
+    slots_s, scale = slots_s[~np.isnan(slots_s)], LOGISTIC_SCALE * view["main_spread"]
+    delays = np.ones(PATHS)
+    if scale:
+        # The logarithm of the odds that an interval is over by now, and then that of each path's own.
+        passed = np.log(max(since_s, 1.0) / cycle_s) / scale
+        drawn = np.logaddexp(passed, np.log(_NEXT_LOTS)) - np.log1p(-_NEXT_LOTS)
+        delays = np.expm1(scale * (drawn - passed))
+        delays /= np.median(delays)
+    timetable = Timetable(
+        batch_share * (GUESSED if scale else 1.0) > _FOLLOW_LOTS,
+        delays[:, None] * slots_s,
+        cycle_s * (_CYCLE_LOTS / (1 - _CYCLE_LOTS)) ** scale,
+        cutoff_s,
+        since_s,
+    )
+    return Batch(source, target, float(slots_s.min()), timetable)

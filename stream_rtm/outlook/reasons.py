@@ -78,18 +78,14 @@ def span(seconds: float) -> str:
 
 
 def _batch(scene: Scene, case: np.void, batch: Batch) -> str:
-    timetable, source, target = (
-        batch.timetable,
-        *(name_of(scene.names.activities, code) for code in batch[:2]),
-    )
-    moment = datetime.fromtimestamp(0, UTC) + timedelta(
-        seconds=scene.now_us / SECOND_US + timetable.slots_s.min()
-    )
-    local = moment.astimezone(ZoneInfo(scene.settings.timezone or "UTC"))
-    when = f"{local:%A} {local.day} {local:%B}" + f" {local.year}" * (timetable.cycle_s > 60 * DAY_S)
+    source, target = (name_of(scene.names.activities, code) for code in (batch.source, batch.target))
+    zone = ZoneInfo(scene.settings.timezone or "UTC")
+    moment = datetime.fromtimestamp(0, UTC) + timedelta(seconds=scene.now_us / SECOND_US + batch.next_in_s)
+    local = moment.astimezone(zone)
+    when = f"{local:%A} {local.day} {local:%B}" + f" {local.year}" * (batch.next_in_s > 60 * DAY_S)
     text = f"The next “{target}” batch is expected on {when}"
     if case["activity"] == batch.source:
-        return f"{text}, {_ahead(scene, case)}. The last one ran {span(timetable.since_s)} ago."
+        return f"{text}, {_ahead(scene, case)}. The last one ran {span(batch.timetable.since_s)} ago."
     return f"{text}. This case must first get to “{source}”, and then takes the first batch that it can."
 
 

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from stream_rtm.events import SECOND_US, TIMESTAMP
 from stream_rtm.forecasts import STATUSES
-from stream_rtm.learning.prospects import PATHS, Prospects
+from stream_rtm.learning.prospects import Prospects
 from stream_rtm.learning.survey import LIKELY_DONE
 from stream_rtm.outlook.batches import NO_TIMETABLE, Batches
-from stream_rtm.outlook.conditional import NOW, Known, Silent, look_ahead
+from stream_rtm.outlook.conditional import Known, Silent, look_ahead
 from stream_rtm.outlook.deadlines import NONE, deadlines_us
 from stream_rtm.tracking.features import PROCESS_VIEW, SEGMENT_VIEW
 from stream_rtm.tracking.records import Shared
@@ -57,17 +57,13 @@ class Scene:
         said, deadline_us = cases["said"].copy(), deadlines_us(cases, self.settings)
         said["seq"] *= own & (said["seq"] == cases["seq"])
         allowed_s = np.where(deadline_us == NONE, np.nan, (deadline_us - self._from_us(cases)) / SECOND_US)
-        known, now = (
-            Known(*(getattr(self._prospects, name) for name in Known._fields)),
-            np.zeros(len(cases), NOW),
-        )
-        silent, scratch = Silent(state, silence_s, said, allowed_s), np.zeros(PATHS)
-        look_ahead(known, self.batches.main.timetable if batches else NO_TIMETABLE, silent, scratch, now)
+        known = Known(*(getattr(self._prospects, name) for name in Known._fields))
+        silent = Silent(state, silence_s, said, allowed_s)
+        now = look_ahead(known, self.batches.main.timetable if batches else NO_TIMETABLE, silent)
         for code, batch in self.batches.weekly.items() if batches else ():
             if len(rows := np.flatnonzero(cases["activity"] == code)):
-                part, theirs = now[rows], Silent(*(column[rows] for column in silent))
-                look_ahead(known._replace(paths=self.batches.paths), batch.timetable, theirs, scratch, part)
-                now[rows] = part
+                theirs = Silent(*(column[rows] for column in silent))
+                now[rows] = look_ahead(known._replace(paths=self.batches.paths), batch.timetable, theirs)
         now["p_done"] = np.minimum(now["p_done"], 0.9999)
         is_end = np.array([name in self._ends for name in self.names.activities])
         over = np.flatnonzero(is_end[cases["activity"]] | (cases["closed_seq"] == cases["seq"]))
