@@ -86,3 +86,14 @@ def stream(log, history):
 @pytest.fixture(scope="session")
 def model(history):
     return stream_rtm.train(history, process="claims")
+
+
+@pytest.fixture
+def report(capsys):
+    """Show figures whether or not the test passes."""
+
+    def show(figures):
+        with capsys.disabled():
+            print("".join(f"\n    {name}: {value}" for name, value in figures.items()))
+
+    return show
