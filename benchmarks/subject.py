@@ -50,8 +50,8 @@ class Subject:
     @cached_property
     def forecast_bytes(self) -> int:
         """The mean size of a forecast's message."""
-        frame = stream_rtm.Engine(self.model, learn=False).process(self.events).frame
-        return round(len(frame.write_ndjson()) / len(frame)) - 1
+        forecasts = stream_rtm.Engine(self.model, learn=False).process(self.events)
+        return round(sum(map(len, forecasts.to_json())) / len(forecasts))
 
     def write_forests(self, folder: Path) -> list[str]:
         """The LightGBM models that serve all activities. Those for a single one are left out."""

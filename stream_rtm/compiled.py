@@ -2,7 +2,8 @@
 
 Numba checks only the file that holds a function, yet it bakes in the functions and constants that it uses
 from other files. So the cache is named for the contents of every file of the package folder that the
-function is in, and compiled functions use nothing from another folder but their arguments and units.
+function is in, and compiled functions use nothing from another folder but their arguments, units and
+`journal.py`.
 """
 
 import inspect
@@ -24,7 +25,8 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_
 
 @cache
 def _cache_folder(package: Path) -> str:
-    digest = xxhash.xxh3_64_hexdigest(b"".join(path.read_bytes() for path in sorted(package.glob("*.py"))))
+    sources = [*sorted(package.glob("*.py")), Path(__file__).with_name("journal.py")]
+    digest = xxhash.xxh3_64_hexdigest(b"".join(path.read_bytes() for path in sources))
     folder = platformdirs.user_cache_path("stream-rtm") / "compiled" / digest
     if not folder.exists():
         _announce()
@@ -49,3 +51,8 @@ def compiled(function: Function) -> Function:
 def inner(function: Function) -> Function:
     """Make a function available to compiled ones. It needs no wrapper, and so compiles sooner."""
     return register_jitable(**_OPTIONS)(function)
+
+
+def inlined(function: Function) -> Function:
+    """Like `inner`, for a tiny function in a hot loop: passing its arrays would cost more than its work."""
+    return register_jitable(forceinline=True, **_OPTIONS)(function)

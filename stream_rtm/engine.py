@@ -24,8 +24,8 @@ from stream_rtm.outlook.scene import Scene
 from stream_rtm.outlook.watch import Watch
 from stream_rtm.tables import Snapshot
 from stream_rtm.tracking import corrections
+from stream_rtm.tracking.case_names import keys_of
 from stream_rtm.tracking.corrections import Correction
-from stream_rtm.tracking.state import keys_of
 from stream_rtm.tracking.tracked import Tracked
 from stream_rtm.tracking.tracker import Tracker
 
@@ -72,12 +72,20 @@ class Engine:
         if not isinstance(events, EventBatch):
             zone = self.manifest.settings.timezone
             events = as_events(events, first_position=self.counts.received + 1, timezone=zone)
-        return self.forecasts(events, [self.answer(seen) for seen in self.track(events)])
+        return self.forecasts(events, list(self.forecast(events)))
+
+    def forecast(self, events: EventBatch, first_row: int = 0) -> Iterator[Piece]:
+        """`track` and `answer` in one, which spares forecasting twice for the learner's sample."""
+        for seen in self._follow(events, first_row):
+            piece = self.answer(seen)
+            if self.learn and len(wanted := self.learner.sample.wanted(seen)):
+                self.learner.keep(seen.take(wanted), piece.answers.take(wanted))
+            yield piece
 
     def answer(self, seen: Tracked) -> Piece:
         """Forecast for the block that `track` has just yielded, and remember what was said."""
         piece = Piece.of(seen, self.tracker.state.names, self.forecaster)
-        self.watch.note(seen, piece.answers, piece.segment["to"])
+        self.watch.note(seen, piece.answers, piece.records["next_activity"])
         return piece
 
     def forecasts(self, events: EventBatch, pieces: list[Piece]) -> Forecasts:
@@ -87,21 +95,14 @@ class Engine:
         """The present moment, from which to read the cases as of now."""
         return self.watch.scene(self.forecaster.paths.ends)
 
-    def track(self, events: EventBatch) -> Iterator[Tracked]:
-        """Apply the events and yield blocks of their features, each for the `forecaster` of that moment."""
-        counts, rows = self.counts, np.arange(len(events))
-        counts.received += len(events)
-        clocks_us = self.tracker.read_clock(events.time_us)
-        if len(events) and clocks_us[0] <= self._coverage.until_us:
-            is_new = ~self._coverage.claim(events, clocks_us)
-            counts.covered += len(events) - int(is_new.sum())
-            events, clocks_us, rows = events[is_new], clocks_us[is_new], rows[is_new]
-        counts.duplicates += len(events)
-        for seen in self.tracker.follow(events, clocks_us, self._on_step):
-            seen.row[:] = rows[seen.row]
-            self._count(seen)
-            if self.learn:
-                kept = seen.take(self.learner.sample.wanted(seen))
+    def track(self, events: EventBatch, first_row: int = 0) -> Iterator[Tracked]:
+        """Apply the events and yield blocks of their features, each for the `forecaster` of that moment.
+
+        `first_row` is where the events begin in a batch that is applied part by part.
+        """
+        for seen in self._follow(events, first_row):
+            if self.learn and len(wanted := self.learner.sample.wanted(seen)):
+                kept = seen.take(wanted)
                 self.learner.keep(kept, self.forecaster.answer(kept, self.tracker.state.names))
             yield seen
 
@@ -144,6 +145,20 @@ class Engine:
         documents = self.forecaster.documents() | {name: codec.encode(part) for name, part in parts.items()}
         state = self.tracker.state.contents() | self.watch.contents() | self.learner.contents()
         return Model(Snapshot(documents) | state)
+
+    def _follow(self, events: EventBatch, first_row: int) -> Iterator[Tracked]:
+        counts, rows = self.counts, np.arange(first_row, first_row + len(events))
+        counts.received += len(events)
+        clocks_us = self.tracker.read_clock(events.time_us)
+        if len(events) and clocks_us[0] <= self._coverage.until_us:
+            is_new = ~self._coverage.claim(events, clocks_us)
+            counts.covered += len(events) - int(is_new.sum())
+            events, clocks_us, rows = events[is_new], clocks_us[is_new], rows[is_new]
+        counts.duplicates += len(events)
+        for seen in self.tracker.follow(events, clocks_us, self._on_step):
+            seen.row[:] = rows[seen.row]
+            self._count(seen)
+            yield seen
 
     def _count(self, seen: Tracked) -> None:
         counts = self.counts

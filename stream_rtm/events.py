@@ -54,7 +54,7 @@ class EventBatch:
     @property
     def time_us(self) -> NDArray[np.int64]:
         """Timestamps as microseconds since 1970 in UTC."""
-        return self.frame["timestamp"].to_physical().to_numpy()
+        return self.frame["timestamp"].to_numpy().view(np.int64)
 
     def is_misdated(self) -> NDArray[np.bool_]:
         """Placeholders such as 1900 or 2999: ten times the bulk's span, and ten years, away from the bulk."""

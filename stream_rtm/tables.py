@@ -7,6 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from stream_rtm import journal
+from stream_rtm.compiled import compiled
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -33,7 +36,7 @@ class Snapshot:
 
 
 class Table:
-    """A growing array of rows. Whoever writes to `rows` calls `touch`.
+    """A growing array of rows. Whoever writes to `rows` calls `touch`, or in compiled code `journal.note`.
 
     New rows are always the lowest blank ones, so a table's layout depends only on its history of changes
     and not on when it was saved or restored.
@@ -42,13 +45,23 @@ class Table:
     def __init__(self, dtype: DTypeLike, width: int | None = None) -> None:
         self.rows: NDArray = np.zeros((0,) if width is None else (0, width), dtype)
         self.size = 0
+        self.journal = journal.blank(0)
         self._free = np.zeros(0, np.int64)
-        self._touched = np.zeros(0, np.bool_)
+        self._row_bytes = self.rows.itemsize * (1 if width is None else width)
+
+    @property
+    def count(self) -> int:
+        """The rows that are taken."""
+        return self.size - len(self._free)
+
+    def taken(self) -> NDArray[np.int64]:
+        return np.delete(np.arange(self.size), self._free)
 
     def reserve(self, capacity: int) -> None:
+        """Growing holds the stream up, so it is done seldom. Room takes no memory until it is written to."""
         if capacity > len(self.rows):
-            capacity = max(capacity, len(self.rows) * 3 // 2)
-            self.rows, self._touched = _grown(self.rows, capacity), _grown(self._touched, capacity)
+            self.rows = grown(self.rows, 2 * capacity)
+            self.journal = grown(self.journal, journal.FIRST_LINK + 2 * capacity)
 
     def next_blank(self, count: int) -> NDArray[np.int64]:
         """The rows that `take(count)` would give."""
@@ -63,33 +76,33 @@ class Table:
         self.touch(index)
         return index
 
-    def touch(self, index: NDArray[np.integer]) -> None:
-        if len(index):
-            self._touched[index] = True
-            self.size = max(self.size, int(index.max()) + 1)
+    def touch(self, index: NDArray[np.int64]) -> None:
+        self.size = max(self.size, journal.note_all(self.journal, index) + 1)
 
     def gather(self, index: NDArray[np.integer]) -> NDArray:
-        """A copy of some records, made as bytes, which is much faster than field by field."""
-        return self._bytes()[index].view(self.rows.dtype).reshape(len(index))
+        return self.rows.take(index, axis=0)
 
-    def clear(self, index: NDArray[np.integer]) -> None:
-        self._bytes()[index] = 0
+    def put(self, index: NDArray[np.int64], records: NDArray) -> None:
+        """Write rows that have been taken, as bytes, which is much faster than field by field."""
+        whole = f"V{self._row_bytes}"
+        self.rows.view(whole)[index] = records.view(whole)
+
+    def clear(self, index: NDArray[np.int64]) -> None:
+        _clear(self._bytes(), index)
         self.touch(index)
 
-    def release(self, index: NDArray[np.integer]) -> None:
+    def release(self, index: NDArray[np.int64]) -> None:
         """Clear rows and offer them to `take` again."""
-        self.clear(index)
-        self._free = np.sort(np.concatenate([self._free, index]))
+        if len(index):
+            self.clear(index)
+            self._free = np.sort(np.concatenate([self._free, index]))
 
     def changes(self) -> Rows:
         """The rows written since the last call."""
-        index = np.flatnonzero(self._touched)
-        self._touched[index] = False
-        return Rows(index, self._bytes()[index])
+        return self._at(journal.drain(self.journal))
 
     def contents(self) -> Rows:
-        index = np.flatnonzero(self._bytes().any(axis=1))
-        return Rows(index, self._bytes()[index])
+        return self._at(np.flatnonzero(self._bytes().any(axis=1)))
 
     def restore(self, stored: Rows) -> None:
         """Fill an empty table."""
@@ -99,34 +112,57 @@ class Table:
             self._bytes()[stored.index] = stored.data
         self._free = np.flatnonzero(~self._bytes()[: self.size].any(axis=1))
 
+    def _at(self, index: NDArray[np.int64]) -> Rows:
+        return Rows(index, self._bytes().take(index, axis=0))
+
     def _bytes(self) -> NDArray[np.uint8]:
-        return self.rows.view(np.uint8).reshape(
-            len(self.rows), self.rows.itemsize * int(np.prod(self.rows.shape[1:]))
-        )
+        return self.rows.view(np.uint8).reshape(len(self.rows), self._row_bytes)
 
 
 class ComparedTable(Table):
-    """A small table that compiled code writes to freely: changes are found by comparing with a copy."""
+    """A small table that compiled code writes to freely: changes are found by comparing with a copy.
+
+    Its owner keeps `size` beyond every row in use.
+    """
 
     def __init__(self, dtype: DTypeLike) -> None:
         super().__init__(dtype)
-        self._committed = self._bytes().copy()
+        self._committed = self._bytes().view(np.uint64).copy()
 
     def changes(self) -> Rows:
-        current = self._bytes()
-        if len(self._committed) < len(current):
-            self._committed = _grown(self._committed, len(current))
-        words = current.view(np.uint64)
-        index = np.unique(np.flatnonzero(words != self._committed.view(np.uint64)) // words.shape[1])
-        self._committed[index] = current[index]
-        return Rows(index, current[index])
+        if len(self._committed) < len(self.rows):
+            self._committed = grown(self._committed, len(self.rows))
+        _note_differences(self._bytes()[: self.size].view(np.uint64), self._committed, self.journal)
+        return super().changes()
 
     def restore(self, stored: Rows) -> None:
         super().restore(stored)
-        self._committed = self._bytes().copy()
+        self._committed = self._bytes()[: self.size].view(np.uint64).copy()
 
 
-def _grown(array: NDArray, length: int) -> NDArray:
-    grown = np.zeros((length, *array.shape[1:]), array.dtype)
-    grown[: len(array)] = array
-    return grown
+def grown(array: NDArray, length: int) -> NDArray:
+    """A copy of a contiguous array, with zeros after it."""
+    longer = np.zeros((length, *array.shape[1:]), array.dtype)
+    longer[: len(array)].view(np.uint8)[:] = array.view(np.uint8)
+    return longer
+
+
+@compiled
+def _clear(rows: NDArray[np.uint8], index: NDArray[np.int64]) -> None:
+    for at in index:
+        row = rows[at]
+        for i in range(len(row)):
+            row[i] = 0
+
+
+@compiled
+def _note_differences(current: NDArray, committed: NDArray, changed: journal.Journal) -> None:
+    """Bring the copy up to date as well."""
+    for at in range(len(current)):
+        row, copy, difference = current[at], committed[at], np.uint64(0)
+        for i in range(len(row)):
+            difference |= row[i] ^ copy[i]
+        if difference:
+            journal.note(changed, at)
+            for i in range(len(row)):
+                copy[i] = row[i]

@@ -12,7 +12,7 @@ from stream_rtm.events import SECOND_US, EventBatch
 from stream_rtm.learning.endings import fit_ending
 from stream_rtm.learning.labels import Labels
 from stream_rtm.learning.screening import Verdict, screen_attributes
-from stream_rtm.tracking.state import keys_of
+from stream_rtm.tracking.case_names import keys_of
 
 
 def of_lesson(labels: Labels) -> Traces:

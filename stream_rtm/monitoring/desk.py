@@ -102,7 +102,7 @@ class Desk:
             readings.segments(scene, {(drift["source"], drift["target"]) for drift in glimpse.drifts}),
             segment_scores(glimpse.outcomes, scene.names.activities),
             self._extended(points, scene.now_us, scores),
-            glimpse.forecasts.frame.tail(LATEST_FORECASTS).to_dicts() if is_new and glimpse.forecasts else [],
+            glimpse.forecasts.latest(LATEST_FORECASTS).to_dicts() if is_new and glimpse.forecasts else [],
             glimpse.belief,
         )
 

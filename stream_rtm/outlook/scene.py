@@ -97,7 +97,7 @@ class Scene:
             "lower_s": np.rint(now["lower_s"]),
             "upper_s": np.rint(now["upper_s"]),
             "p_done": now["p_done"].round(4),
-            "status": STATUSES.gather((now["p_done"] >= LIKELY_DONE).astype(np.int64) + ~is_open),
+            "status": pl.Series(STATUSES).gather((now["p_done"] >= LIKELY_DONE).astype(np.int64) + ~is_open),
             "next_activity": activities.gather(np.where(next_code < len(activities), next_code, 0)),
             "deadline": moments(deadline_us).scatter(np.flatnonzero(deadline_us == NONE), None),
             "risk": pl.Series(now["risk"].round(4), nan_to_null=True),

@@ -12,6 +12,7 @@ from __future__ import annotations
 import time
 import uuid
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import msgspec
@@ -87,13 +88,10 @@ class Committer:
 
         def track_until(end: int) -> None:
             nonlocal done
-            for seen in self.engine.track(events[done:end]) if end > done else ():
-                seen.row[:] += done
-                tracked.append(seen)
-                if not self.has_agents:
-                    pieces.append(self.engine.answer(seen))
-                elif len(audited := self.engine.watch.audit.wanted(seen)):
-                    self.engine.answer(seen.take(audited))
+            if end > done and self.has_agents:
+                tracked.extend(self._track_for_agents(events[done:end], done))
+            elif end > done:
+                pieces.extend(self.engine.forecast(events[done:end], done))
             done = end
 
         for others_before, row in enumerate(np.flatnonzero(~is_event).tolist()):
@@ -107,6 +105,12 @@ class Committer:
         track_until(len(events))
         self.ledger.rejected, self.ledger.corrections = dict(rejected), dict(corrections)
         return events, tracked, pieces
+
+    def _track_for_agents(self, events: EventBatch, first_row: int) -> Iterator[Tracked]:
+        for seen in self.engine.track(events, first_row):
+            if len(audited := self.engine.watch.audit.wanted(seen)):
+                self.engine.answer(seen.take(audited))
+            yield seen
 
     def _send(self, events: EventBatch, tracked: list[Tracked], pieces: list[Piece]) -> Forecasts | None:
         process, names, forecaster = self.process, self.engine.tracker.state.names, self.engine.forecaster

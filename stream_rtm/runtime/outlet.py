@@ -57,8 +57,7 @@ class Outlet:
 
     def send_forecasts(self, topic: str, forecasts: Forecasts) -> None:
         if len(forecasts):
-            frame = forecasts.frame
-            self.send(topic, frame.to_struct().struct.json_encode().to_list(), frame["case"].to_list())
+            self.send(topic, forecasts.to_json(), forecasts.cases)
 
     def flush(self) -> None:
         """Return once Kafka has acknowledged everything, or raise."""

@@ -134,8 +134,8 @@ class Tenure:
 
     def _install_refit(self) -> None:
         if update := self._refits.finished():
-            forecaster = update.applied_to(self._engine.forecaster)
-            self._engine.watch.prospects = update.prospects
+            self._engine.install(update)
+            forecaster = self._engine.forecaster
             self._ledger.refits += 1  # so that no name is used twice, even after a rollback
             version = f"{forecaster.version.partition('.')[0]}.{self._ledger.refits}"
             self._committer.install(replace(forecaster, version=version), "refit")

@@ -12,18 +12,32 @@ from stream_rtm.events import DAY_US, SECOND_US
 from stream_rtm.tracking.records import Record
 
 _QUARTER_HOUR_US = 900 * SECOND_US
+_QUARTERS = DAY_US // _QUARTER_HOUR_US
 _HOUR_US = 3600 * SECOND_US
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LIMITS_US = (-62_000_000_000 * SECOND_US, 253_000_000_000 * SECOND_US)  # within the years that datetime has
 
 
 def utc_offsets_s(time_us: NDArray[np.int64], timezone: str) -> NDArray[np.int32]:
-    """The zone's offset at each moment. Clocks change only on the quarter hour."""
-    quarters, where = np.unique(time_us.clip(*_LIMITS_US) // _QUARTER_HOUR_US, return_inverse=True)
-    return np.array([_offset_s(quarter, timezone) for quarter in quarters.tolist()], np.int32)[where]
+    """The zone's offset at each moment."""
+    time_us = np.minimum(np.maximum(time_us, _LIMITS_US[0]), _LIMITS_US[1])
+    days = time_us // DAY_US
+    distinct = sorted({*days[:1].tolist(), *days[1:][days[1:] != days[:-1]].tolist()})
+    from_us, offsets_s = (
+        np.array([pair for day in distinct for pair in _offsets_in(day, timezone)]).reshape(-1, 2).T
+    )
+    return offsets_s.astype(np.int32)[from_us.searchsorted(time_us, "right") - 1]
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=16_384)
+def _offsets_in(day: int, timezone: str) -> list[tuple[int, int]]:
+    """Moments of a day in UTC, and the offset from each on. Clocks change only on the quarter hour."""
+    quarters = range(day * _QUARTERS, (day + 1) * _QUARTERS)
+    if _offset_s(quarters[0], timezone) == _offset_s(quarters[-1], timezone):
+        quarters = quarters[:1]
+    return [(quarter * _QUARTER_HOUR_US, _offset_s(quarter, timezone)) for quarter in quarters]
+
+
 def _offset_s(quarter: int, timezone: str) -> int:
     local = (_EPOCH + timedelta(minutes=15 * quarter)).astimezone(ZoneInfo(timezone))
     return int((local.utcoffset() or timedelta()).total_seconds())

@@ -14,6 +14,9 @@ from stream_rtm.tracking.layout import TRAIL_EVENTS
 from stream_rtm.tracking.moves import new_move
 from stream_rtm.tracking.records import Record, Shared
 
+LARGEST = 1e38
+"""A number beyond this counts as missing, like NaN: the state could not hold it."""
+
 
 class Cases(NamedTuple):
     """The state of single cases."""
@@ -29,12 +32,14 @@ class Arrivals(NamedTuple):
     """Encoded events."""
 
     case: NDArray
+    case_key: NDArray
     event_key: NDArray
     activity: NDArray
     time_us: NDArray
     clock_us: NDArray
     utc_offset_s: NDArray
     attributes: NDArray
+    """A row for each attribute."""
 
 
 class Seen(NamedTuple):
@@ -69,12 +74,12 @@ def follow(shared: Shared, state: Cases, events: Arrivals, seen: Seen) -> tuple[
         if _remembers(state.trail, case, events.event_key[i], events.time_us[i]):
             continue
         _recall_activities(state.trail, case, events.activity[i], seen.recent[accepted])
-        for j in range(events.attributes.shape[1]):
+        for j in range(len(events.attributes)):
             seen.earlier_attributes[accepted, j] = state.attributes[events.case[i], j]
         move = _step_case(shared, case, events.activity[i], events.time_us[i])
         _extend_trail(state, case, state.blank_trail[accepted], events, i)
         _carry_attributes(
-            events.attributes[i], state.attributes[events.case[i]], seen.attributes[accepted], move
+            events.attributes[:, i], state.attributes[events.case[i]], seen.attributes[accepted], move
         )
         _describe_case(case, events.utc_offset_s[i], seen.basics[accepted])
         _count_activities(shared, state.trail, case, seen.counts[accepted], seen.ages_s[accepted])
@@ -155,7 +160,7 @@ def _extend_trail(state: Cases, case: Record, row: int, events: Arrivals, i: int
 def _carry_attributes(given: NDArray, known: NDArray, seen: NDArray, move: int) -> None:
     """Keep each attribute's latest value. An event that is out of order only fills gaps."""
     for j in range(len(given)):
-        if not math.isnan(given[j]) and (move or math.isnan(known[j])):
+        if abs(given[j]) < LARGEST and (move or math.isnan(known[j])):
             known[j] = given[j]
         seen[j] = known[j]
 

@@ -29,7 +29,7 @@ def settle(shared: Shared, segment: Record) -> None:
     if not runs.is_over(run, header.clock_us):
         return
     if runs.stands_out(run, header) and not _is_stragglers(header, segment):
-        segment.run_move = sort_by_arrival(shared.moves, segment.run_move)
+        segment.run_move = sort_by_arrival(shared, segment.run_move)
         _remember_if_gathered(shared, segment)
     while segment.run_move:
         row = segment.run_move

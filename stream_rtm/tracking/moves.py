@@ -1,7 +1,9 @@
-"""Linked lists of moves, a move being one case's step from an activity to the next."""
+"""Linked lists of moves, a move being one case's step from an activity to the next.
 
-from numpy.typing import NDArray
+A move is written to only just after it is made or sorted, and when it is freed, so those note the change.
+"""
 
+from stream_rtm import journal
 from stream_rtm.compiled import inner
 from stream_rtm.tracking.records import Shared
 
@@ -12,9 +14,10 @@ def new_move(shared: Shared) -> int:
     row = header.free_move
     if row:
         header.free_move = shared.moves[row].next
-        return row
-    header.moves += 1
-    return header.moves
+    else:
+        row = header.moves = header.moves + 1
+    journal.note(shared.moves_journal, row)
+    return row
 
 
 @inner
@@ -23,11 +26,16 @@ def free_move(shared: Shared, row: int) -> None:
     move.arrived_us = move.left_us = move.source = move.target = move.leaves_queue = move.joins_queue = 0
     move.next = header.free_move
     header.free_move = row
+    journal.note(shared.moves_journal, row)
 
 
 @inner
-def sort_by_arrival(moves: NDArray, head: int) -> int:
+def sort_by_arrival(shared: Shared, head: int) -> int:
     """Merge-sort a list in place and return its new head. The unused row 0 stands before the head."""
+    moves, row = shared.moves, head
+    while row:
+        journal.note(shared.moves_journal, row)
+        row = moves[row].next
     moves[0].next = head
     width, merges = 1, 2
     while merges > 1:

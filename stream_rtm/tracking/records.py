@@ -166,3 +166,4 @@ class Shared(NamedTuple):
     """`REMEMBERED_BATCHES` rows for each activity, used in turn."""
     segments: NDArray
     moves: NDArray
+    moves_journal: NDArray

@@ -16,7 +16,7 @@ from stream_rtm.tracking.records import Record, Shared
 def advance(shared: Shared, clock_us: int) -> None:
     """Apply the held moves, then set the clock."""
     header = shared.header[0]
-    head = sort_by_arrival(shared.moves, header.held_move)
+    head = sort_by_arrival(shared, header.held_move)
     header.held_move = 0
     # Arrivals go first: their runs take a tolerance from the waits, which the exits then change.
     row = head

@@ -1,23 +1,17 @@
 """The tracker's tables and names: making room in them, storing them and restoring them."""
 
-from itertools import repeat
-
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
-from xxhash import xxh3_64_intdigest
 
+from stream_rtm import journal
 from stream_rtm.tables import ComparedTable, Snapshot, Table
 from stream_rtm.tracking import records
+from stream_rtm.tracking.case_names import CaseIds, CaseRows, keys_of
 from stream_rtm.tracking.layout import MAX_ACTIVITIES, MAX_SEGMENTS, MAX_VALUES, Layout
 from stream_rtm.tracking.records import NEVER, REMEMBERED_BATCHES, Shared
 from stream_rtm.tracking.tracked import Names
 from stream_rtm.tracking.vocabulary import Vocabulary
-
-
-def keys_of(texts: list[str]) -> NDArray[np.uint64]:
-    """Hashes that are the same in every run and release."""
-    return np.fromiter(map(xxh3_64_intdigest, map(str.encode, texts)), np.uint64, len(texts))
 
 
 class State:
@@ -27,7 +21,7 @@ class State:
         self.activities = ComparedTable(records.ACTIVITY)
         self.start_batches = ComparedTable(records.START_BATCH)
         self.segments = ComparedTable(records.SEGMENT)
-        self.moves = ComparedTable(records.MOVE)
+        self.moves = Table(records.MOVE)
         self.cases = Table(records.CASE)
         self.attributes = Table(np.float32, len(layout.attributes))
         self.trail = Table(records.TRAIL)
@@ -40,20 +34,19 @@ class State:
             for attribute in layout.attributes
             if attribute.kind == "category"
         }
-        self.case_ids: dict[int, str] = {}
-        self._changed_ids: dict[int, str | None] = {}
         if stored:
             for name, table in self._tables.items():
                 table.restore(stored.tables[name])
             self.attributes.reserve(self.cases.size)  # rows with no columns are blank, and so not stored
-            self.case_ids = {row: name for row, name in stored.case_ids.items() if name is not None}
         else:
-            self.header.reserve(1)
+            self.header.take(1)
             header = self.header.rows[0]
             header["clock_us"] = NEVER
             for name in ("step_us", "resolution_us", "max_jump_us"):
                 header[name] = getattr(layout, name)
-        self.case_rows = {name: row for row, name in self.case_ids.items()}
+        self.case_ids = CaseIds(stored.case_ids if stored else {})
+        rows = self.case_ids.rows()
+        self.case_rows = CaseRows(self.case_ids, self.cases.rows["key"][rows], rows)
         self._stored_names = self._name_count() if stored else -1
 
     @property
@@ -66,30 +59,30 @@ class State:
         header, known = self.header.rows[0], len(self.activity_codes.names)
         for code in range(self.activities.size, known):
             self._add_activity(code)
-        self.start_batches.reserve(known * REMEMBERED_BATCHES)
-        self.moves.reserve(header["moves"] + events + 1)
-        self.segments.reserve(min(header["segments"] + header["moves"] + events, known**2, MAX_SEGMENTS) + 1)
-        activities = self.activities.rows[:known]
+        self.start_batches.size = known * REMEMBERED_BATCHES
+        self.start_batches.reserve(self.start_batches.size)
+        moves = int(header["moves"]) + events + 1
+        segments = min(int(header["segments"]) + moves, known**2, MAX_SEGMENTS) + 1
+        self.moves.reserve(moves)
+        self.segments.reserve(segments)
         return Shared(
-            self.header.rows, activities, self.start_batches.rows, self.segments.rows, self.moves.rows
+            self.header.rows[:1],
+            self.activities.rows[:known],
+            self.start_batches.rows[: self.start_batches.size],
+            self.segments.rows[:segments],
+            self.moves.rows[:moves],
+            self.moves.journal[: journal.FIRST_LINK + moves],
         )
 
-    def rows_of(self, ids: list[str]) -> NDArray[np.int64]:
+    def rows_of(self, ids: list[str], keys: NDArray[np.uint64]) -> NDArray[np.int64]:
         """The row of each case, made if the case is new."""
-        rows = np.fromiter(map(self.case_rows.get, ids, repeat(-1)), np.int64, len(ids))
-        missing = np.flatnonzero(rows < 0)
-        if len(missing):
-            missing_ids = list(map(ids.__getitem__, missing.tolist()))
-            new_ids = list(dict.fromkeys(missing_ids))
-            new_rows = self.cases.take(len(new_ids))
-            self.cases.rows["key"][new_rows] = keys_of(new_ids)
-            self.attributes.reserve(len(self.cases.rows))
+        rows, firsts = self.case_rows.place(keys, self.cases.next_blank(len(ids)))
+        if len(firsts):
+            new_rows = self.cases.take(len(firsts))
+            self.cases.rows["key"][new_rows] = keys[firsts]
+            self.attributes.reserve(self.cases.size)
             self.attributes.rows[new_rows] = np.nan
-            added = dict(zip(new_rows.tolist(), new_ids, strict=True))
-            self.case_ids |= added
-            self._changed_ids |= added
-            self.case_rows.update(zip(new_ids, added, strict=True))
-            rows[missing] = np.fromiter(map(self.case_rows.__getitem__, missing_ids), np.int64, len(missing))
+            self.case_ids.put(new_rows, list(map(ids.__getitem__, firsts.tolist())))
         return rows
 
     def trail_of(self, row: int) -> list[tuple[int, str | None]]:
@@ -103,23 +96,25 @@ class State:
         return events[::-1]
 
     def forget(self, rows: NDArray[np.int64], trail_rows: NDArray[np.int64]) -> None:
+        """`rows` are in order."""
+        self.case_rows.drop(self.cases.rows["key"][rows])
+        self.case_ids.put(rows, None)
         self.trail.release(trail_rows)
         self.cases.release(rows)
         self.attributes.clear(rows)
-        for row in rows.tolist():
-            del self.case_rows[self.case_ids.pop(row)]
-            self._changed_ids[row] = None
 
     def changes(self) -> Snapshot:
-        changes = Snapshot({}, {name: t.changes() for name, t in self._tables.items()}, self._changed_ids)
+        self.segments.size = min(int(self.header.rows[0]["segments"]) + 1, len(self.segments.rows))
+        tables = {name: table.changes() for name, table in self._tables.items()}
+        changes = Snapshot({}, tables, self.case_ids.changes())
         if self._stored_names != self._name_count():
             changes.documents["names"] = self._encoded_names()
-        self._changed_ids, self._stored_names = {}, self._name_count()
+        self._stored_names = self._name_count()
         return changes
 
     def contents(self) -> Snapshot:
         tables = {name: table.contents() for name, table in self._tables.items()}
-        return Snapshot({"names": self._encoded_names()}, tables, dict(self.case_ids))
+        return Snapshot({"names": self._encoded_names()}, tables, self.case_ids.contents())
 
     def _add_activity(self, code: int) -> None:
         self.activities.reserve(code + 1)

@@ -13,11 +13,12 @@ from stream_rtm.logs.timestamps import parse_timestamps
 from stream_rtm.tables import Snapshot
 from stream_rtm.tracking import cases, sweep
 from stream_rtm.tracking.calendar import utc_offsets_s
+from stream_rtm.tracking.case_names import keys_of
 from stream_rtm.tracking.clock import read_clock
 from stream_rtm.tracking.features import CANDIDATES, CASE_VIEW, PROCESS_VIEW, SEGMENT_VIEW
 from stream_rtm.tracking.layout import Attribute, Layout
 from stream_rtm.tracking.records import NEVER
-from stream_rtm.tracking.state import State, keys_of
+from stream_rtm.tracking.state import State
 from stream_rtm.tracking.tracked import Tracked, as_numbers, unknown
 
 PIECE = 8192
@@ -67,7 +68,8 @@ class Tracker:
 
         Duplicates are left out. `on_step` is called when a step has begun, before any of its events.
         """
-        new_steps = np.flatnonzero(np.diff(clocks_us // self.layout.step_us)) + 1
+        steps = clocks_us // self.layout.step_us
+        new_steps = (steps[1:] != steps[:-1]).nonzero()[0] + 1
         for start, end in pairwise(sorted({*range(0, len(events), PIECE), *new_steps.tolist(), len(events)})):
             self._begin_step(int(clocks_us[start]), on_step)
             piece = events if end - start == len(events) else events[start:end]
@@ -108,11 +110,11 @@ class Tracker:
         state.cases.touch(arrivals.case)
         state.attributes.touch(arrivals.case)
         row = seen.row[:accepted]
-        if self._deadline_attribute in events.frame:
-            self._note_deadlines(events.frame[self._deadline_attribute].gather(row), arrivals.case[row])
+        if self._deadline_attribute and self._deadline_attribute in events.frame:
+            self._note_deadlines(events.frame[self._deadline_attribute][row], arrivals.case[row])
         return Tracked(
             row=first_row + row,
-            case_key=state.cases.rows["key"][arrivals.case[row]],
+            case_key=arrivals.case_key[row],
             case_row=arrivals.case[row],
             time_us=arrivals.time_us[row],
             at_us=seen.at_us[:accepted],
@@ -129,44 +131,40 @@ class Tracker:
         )
 
     def _note_deadlines(self, values: pl.Series, case_rows: NDArray[np.int64]) -> None:
-        moments = parse_timestamps(values, self.settings.timezone)[0].to_physical()
-        given = case_rows[moments.is_not_null().to_numpy()]
-        self.state.cases.rows["promised_us"][given] = moments.drop_nulls().to_numpy()
+        moments = parse_timestamps(values, self.settings.timezone)[0].to_numpy()
+        is_given = ~np.isnat(moments)
+        self.state.cases.rows["promised_us"][case_rows[is_given]] = moments[is_given].view(np.int64)
 
     def _encode(self, events: EventBatch, clocks_us: NDArray[np.int64]) -> cases.Arrivals:
         frame, time_us, zone = events.frame, events.time_us.copy(), self.settings.timezone
-        given = set(frame.columns)
-        attributes = np.full((len(events), len(self.layout.attributes)), np.nan, np.float32)
-        for column, attribute in enumerate(self.layout.attributes):
-            if attribute.name in given:
-                self._encode_attribute(attribute, frame[attribute.name], attributes[:, column])
+        given, ids = set(frame.columns), frame["case"].to_list()
+        attributes = np.full((len(self.layout.attributes), len(events)), np.nan)
+        for place, attribute in enumerate(self.layout.attributes):
+            if attribute.name in given and (values := frame[attribute.name]).null_count() < len(events):
+                attributes[place] = self._encode_attribute(attribute, values)
+        case_keys = keys_of(ids)
         return cases.Arrivals(
-            case=self.state.rows_of(frame["case"].to_list()),
+            case=self.state.rows_of(ids, case_keys),
+            case_key=case_keys,
             event_key=keys_of(frame["event_id"].to_list()),
-            activity=self.state.activity_codes.encode(frame["activity"]),
+            activity=self.state.activity_codes.encode(frame["activity"]).astype(np.int32),
             time_us=time_us,
             clock_us=clocks_us,
             utc_offset_s=utc_offsets_s(time_us, zone) if zone else frame["utc_offset_s"].to_numpy().copy(),
             attributes=attributes,
         )
 
-    def _encode_attribute(self, attribute: Attribute, values: pl.Series, into: NDArray[np.float32]) -> None:
-        if values.null_count() == len(values):
-            return
+    def _encode_attribute(self, attribute: Attribute, values: pl.Series) -> NDArray[np.float64]:
         if attribute.kind == "category":
-            codes = self.state.value_codes[attribute.name].encode(_as_text(values))
-            np.copyto(into, codes, where=codes >= 0, casting="unsafe")
-        else:
-            numbers = (
-                values if values.dtype == pl.Float64 else values.cast(pl.Float64, strict=False)
-            ).to_numpy()
-            np.copyto(into, numbers, where=np.abs(numbers) < 1e38, casting="unsafe")
+            return self.state.value_codes[attribute.name].encode(_as_text(values))
+        return (values if values.dtype == pl.Float64 else values.cast(pl.Float64, strict=False)).to_numpy()
 
     def _blank_views(self, arrivals: cases.Arrivals, activities: int) -> cases.Seen:
-        count, counted = len(arrivals.case), len(self.layout.counted)
+        count, counted, attributes = len(arrivals.case), len(self.layout.counted), len(arrivals.attributes)
         # Views are shared until the clock moves or a late event is applied.
-        changes = np.count_nonzero(np.diff(arrivals.clock_us)) + np.count_nonzero(
-            arrivals.time_us < arrivals.clock_us
+        clock_us = arrivals.clock_us
+        changes = np.count_nonzero(clock_us[1:] != clock_us[:-1]) + np.count_nonzero(
+            arrivals.time_us < clock_us
         )
         views = min(count, (int(changes) + 1) * activities)
         process = unknown((views,), PROCESS_VIEW)
@@ -177,9 +175,9 @@ class Tracker:
             basics=np.empty(count, CASE_VIEW),
             counts=np.zeros((count, counted), np.float32),
             ages_s=np.full((count, counted), np.nan, np.float32),
-            attributes=np.empty_like(arrivals.attributes),
+            attributes=np.empty((count, attributes), np.float32),
             recent=np.empty((count, 4), np.int16),
-            earlier_attributes=np.empty_like(arrivals.attributes),
+            earlier_attributes=np.empty((count, attributes), np.float32),
             segments=unknown((views, CANDIDATES), SEGMENT_VIEW),
             process=process,
             process_numbers=as_numbers(process),
@@ -198,7 +196,7 @@ class Tracker:
         gone = np.flatnonzero(expired)
         if len(gone):
             trail_rows = np.empty(rows["seq"][gone].sum(), np.int64)
-            sweep.collect_trails(rows[gone], state.trail.rows, trail_rows)
+            sweep.collect_trails(rows.take(gone), state.trail.rows, trail_rows)
             state.forget(gone, trail_rows)
         self.evicted += excess
         self.expired += len(gone) - excess

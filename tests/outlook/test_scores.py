@@ -7,9 +7,9 @@ from stream_rtm import Engine
 from stream_rtm.outlook import audit
 from stream_rtm.outlook.audit import Outcomes
 from stream_rtm.outlook.scores import overall_scores
+from stream_rtm.tracking.case_names import keys_of
 from stream_rtm.tracking.corrections import Correction
 from stream_rtm.tracking.records import AUDITED
-from stream_rtm.tracking.state import keys_of
 from tests.making import cut
 
 

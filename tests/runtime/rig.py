@@ -48,7 +48,7 @@ def with_settings(model, **changes):
 
 def as_lines(forecasts):
     """Each forecast's message by its event id."""
-    return dict(zip(forecasts.frame["event_id"], forecasts.frame.write_ndjson().splitlines(), strict=True))
+    return dict(zip(forecasts.frame["event_id"], map(bytes.decode, forecasts.to_json()), strict=True))
 
 
 def plain(snapshot):

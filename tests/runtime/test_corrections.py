@@ -6,8 +6,8 @@ from polars.testing import assert_frame_equal
 
 from stream_rtm import Engine
 from stream_rtm.events import SECOND_US, iso
+from stream_rtm.tracking.case_names import keys_of
 from stream_rtm.tracking.corrections import Correction
-from stream_rtm.tracking.state import keys_of
 
 
 def event(case, time_us, activity="Submit claim"):
