@@ -14,7 +14,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 def test_every_feature_has_its_declared_meaning():
     page = (ROOT / "docs/features.md").read_text()
-    process = features.PROCESS_FEATURES[: features.FIRST_SLOT + 1]
+    process = [feature for feature in features.PROCESS_FEATURES if not re.search("[1-9]", feature.name)]
     for name, meaning in (*features.CASE_FEATURES, *features.SEGMENT_FEATURES, *process):
         assert f"| `{name}` | {meaning} |" in page
 

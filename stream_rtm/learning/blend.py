@@ -39,7 +39,7 @@ class Blend(msgspec.Struct):
     lower_factor: float = 1.0
     upper_factor: float = 1.0
     longest_s: float = 1e12
-    """No interval reaches past the longest remaining time in the record."""
+    """No interval reaches past the longest that a case has been seen to last."""
 
     @classmethod
     def fit(cls, labels: Labels, lulls: Lulls) -> Blend:
@@ -71,7 +71,7 @@ class Blend(msgspec.Struct):
             KNEE * float(remaining_s.mean()) + 1,
             factor("raw_lower_s", LEVELS[0]),
             factor("raw_upper_s", LEVELS[2]),
-            float(remaining_s.max()),
+            float(basics["elapsed_s"].max()),
         )
 
     def apply(self, seen: Tracked, names: Names, answers: NDArray) -> None:

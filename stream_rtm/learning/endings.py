@@ -13,6 +13,8 @@ TELLING_ACTIVITIES = 3
 EM_ROUNDS = 12
 LEAST_START = 0.02
 STRAYS = 0.03
+SAME_BATCH = 0.02
+"""Cases that leave within this part of the usual wait leave together."""
 PRIOR_ROWS = 5
 MOST_UNSEEN = 2
 """At most this many times as many of the older cases will go on as have been seen to."""
@@ -43,7 +45,7 @@ class Ending:
         return _done(self.p_done, self.still_waiting(silence_s))
 
     def done_by_kind(
-        self, exposure_s: NDArray, went_on: NDArray, kinds: Iterable[NDArray]
+        self, age_s: NDArray, exposure_s: NDArray, went_on: NDArray, kinds: Iterable[NDArray]
     ) -> NDArray[np.float64]:
         """The chance that each event of `fit_ending` was its case's last, where some kinds end more often.
 
@@ -56,16 +58,25 @@ class Ending:
         for labels in kinds:
             _, first, kind = np.unique(labels, return_index=True, return_inverse=True)
             p_done = _chances(p_done[first], kind[is_mature], went_on[is_mature], waiting[is_mature])[kind]
-        tells = ~is_mature & (place <= _overtaken_until(exposure_s, went_on))
+        tells = ~is_mature & (place <= _overtaken_until(age_s, exposure_s, went_on))
         lately = _chances(p_done[first], kind[tells], went_on[tells], waiting[tells])[kind]
-        return _done(np.where(is_mature, p_done, np.maximum(p_done, lately)), waiting) * ~went_on
+        evidence = np.bincount(kind[tells], minlength=len(first))[kind]
+        has_risen = ~is_mature & (2 * (lately - p_done) * np.sqrt(evidence) > 1)  # by a standard error
+        return _done(np.where(has_risen, lately, p_done), waiting) * ~went_on
 
 
-def _overtaken_until(exposure_s: NDArray, went_on: NDArray) -> float:
-    """Where the slower half of the waits stops. Quick exits and strays go on while a batch is overdue."""
+def _overtaken_until(age_s: NDArray, exposure_s: NDArray, went_on: NDArray) -> float:
+    """Where the slower half of the waits stops. Quick exits and strays go on while a batch is overdue.
+
+    That must not rest on one batch: what it leaves behind, the next may well take.
+    """
     if not went_on.any():
         return -1
-    return np.quantile(np.flatnonzero(went_on & (exposure_s >= np.median(exposure_s[went_on]))), 1 - STRAYS)
+    usual_s = np.median(exposure_s[went_on])
+    slow = np.flatnonzero(went_on & (exposure_s >= usual_s))
+    left_ago_s = age_s[slow] - exposure_s[slow]
+    others = slow[np.abs(left_ago_s - left_ago_s[int((1 - STRAYS) * (len(slow) - 1))]) > SAME_BATCH * usual_s]
+    return min(np.quantile(slow, 1 - STRAYS), np.quantile(others, 1 - STRAYS)) if len(others) else -1
 
 
 def _chances(prior: NDArray, kind: NDArray, went_on: NDArray, waiting: NDArray) -> NDArray[np.float64]:

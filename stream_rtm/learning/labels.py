@@ -105,7 +105,8 @@ class Labels:
             if self.is_latest[rows].any():
                 exposure_s, went_on = self.exposure_s[rows], ~self.is_latest[rows]
                 kinds = kinds_of(has_had[rows], self.state[rows], went_on)
-                self.done[rows] = fit_ending(exposure_s, went_on).done_by_kind(exposure_s, went_on, kinds)
+                ending = fit_ending(exposure_s, went_on)
+                self.done[rows] = ending.done_by_kind(self.age_s[rows], exposure_s, went_on, kinds)
         # The older events cannot tell of a new way of ending, but a forgotten case is over anyway.
         names, codes = self.lesson.names, self.lesson.seen.basics["activity"].astype(np.intp)
         memory_s = np.array([names.layout.silence_after(name).memory_s for name in names.activities])

@@ -25,31 +25,28 @@ HOLD_UPS = (0.0, 0.25, 0.5, 0.7, 0.85, 0.95)
 
 
 class Lulls(msgspec.Struct, dict=True):
-    days: list[int] = []
-    """The quiet days of the year, from 0."""
-    hold_up: float = 0.0
-    """How much the clock slows on those days: at 1 it would stop."""
+    hold_ups: dict[int, float] = {}
+    """How much the clock slows on each quiet day of the year, from 0: at 1 it would stop."""
 
     @classmethod
     def fit(cls, labels: Labels, usual_s: NDArray) -> Lulls:
-        """`usual_s` is each event's remaining time if nothing holds it up."""
-        seen = labels.lesson.seen
-        days = _quiet_days(seen.time_us // DAY_US, seen.basics["seq"] > 1)
-        if not days:
-            return cls()
-        stopped_s = cls(days, 1.0).stretch(seen.basics, usual_s)
-        rows = np.flatnonzero(
-            (stopped_s > usual_s + DAY_S) & ~labels.is_latest & (labels.age_s > 2 * stopped_s)
-        )
-        if len(np.unique(labels.case[rows])) < MIN_CASES:
-            return cls()
-        basics, usual_s, truth_s = seen.basics[rows], usual_s[rows], labels.remaining_s[rows]
-        tried = [cls(days, hold_up) for hold_up in HOLD_UPS]
-        return min(tried, key=lambda lulls: np.abs(lulls.stretch(basics, usual_s) - truth_s).sum())
+        """`usual_s` is each event's remaining time if nothing holds it up. Each lull is judged alone."""
+        seen, hold_ups = labels.lesson.seen, dict[int, float]()
+        for days in _runs(_quiet_days(seen.time_us // DAY_US, seen.basics["seq"] > 1)):
+            stopped_s = cls(dict.fromkeys(days, 1.0)).stretch(seen.basics, usual_s)
+            rows = np.flatnonzero(
+                (stopped_s > usual_s + DAY_S) & ~labels.is_latest & (labels.age_s > 2 * stopped_s)
+            )
+            if len(np.unique(labels.case[rows])) >= MIN_CASES:
+                basics, truth_s = seen.basics[rows], labels.remaining_s[rows]
+                tried_s = [cls(dict.fromkeys(days, h)).stretch(basics, usual_s[rows]) for h in HOLD_UPS]
+                if hold_up := HOLD_UPS[np.abs(np.array(tried_s) - truth_s).sum(axis=1).argmin()]:
+                    hold_ups |= dict.fromkeys(days, hold_up)
+        return cls(hold_ups)
 
     def stretch(self, basics: NDArray, remaining_s: NDArray) -> NDArray:
         """Remaining times from the events' moments, with the clock slowed on quiet days."""
-        if not self.hold_up:
+        if not self.hold_ups:
             return remaining_s
         day = _year_day(basics)
         years, within = np.divmod(np.interp(day, _DAYS, self._worked) + remaining_s / DAY_S, self._worked[-1])
@@ -59,7 +56,7 @@ class Lulls(msgspec.Struct, dict=True):
 
     def shrink(self, basics: NDArray, remaining_s: NDArray) -> NDArray:
         """The reverse of `stretch`: what these times would have been with no lull."""
-        if not self.hold_up:
+        if not self.hold_ups:
             return remaining_s
         day = _year_day(basics)
         years, within = np.divmod(day + remaining_s / DAY_S, YEAR_DAYS)
@@ -70,12 +67,20 @@ class Lulls(msgspec.Struct, dict=True):
     def _worked(self) -> NDArray[np.float64]:
         """How many days' work has been done when each day of the year begins."""
         pace = np.ones(YEAR_DAYS)
-        pace[self.days] = max(1 - self.hold_up, 0.01)
+        pace[list(self.hold_ups)] = [max(1 - hold_up, 0.01) for hold_up in self.hold_ups.values()]
         return np.append(0, np.cumsum(pace))
 
 
 def _year_day(basics: NDArray) -> NDArray[np.float64]:
     return np.minimum(basics["year_day"].astype(np.float64) - 1 + basics["hour"] / 24, YEAR_DAYS)
+
+
+def _runs(days: list[int]) -> list[list[int]]:
+    """Days in a row, also across New Year."""
+    runs = [run.tolist() for run in np.split(days, np.flatnonzero(np.diff(days) > 1) + 1) if len(run)]
+    if len(runs) > 1 and (days[0], days[-1]) == (0, YEAR_DAYS - 1):
+        runs[0] += runs.pop()
+    return runs
 
 
 def _quiet_days(day: NDArray[np.int64], is_work: NDArray[np.bool_]) -> list[int]:

@@ -15,14 +15,14 @@ from stream_rtm.learning.labels import Labels
 from stream_rtm.learning.lulls import Lulls
 from stream_rtm.learning.states import UNKNOWN, Lookup, States
 from stream_rtm.learning.timed import PATHS, forecast_paths
-from stream_rtm.tracking.features import FIRST_SLOT
+from stream_rtm.tracking.features import FIRST_CUTOFF, SLOTS
 from stream_rtm.tracking.tracked import Names, Tracked, as_numbers
 
 LEVELS = (0.05, 0.5, 0.95)
 DRAWS = 50_000
 """About this many paths are drawn in all, and evenly spaced ones of each state are kept."""
-PATH_REACH = 0.25
-"""Paths come from about this many windows back."""
+REACHES = (0.06, 0.25, 1.0, 4.0)
+"""As many paths come from about each of these numbers of windows back: a change may be sudden, or noise."""
 MIN_BOUND_ROWS = 10
 """With fewer, a state's range is at least that of the whole process."""
 CERTAIN_CASES = 200
@@ -64,8 +64,11 @@ class Paths(msgspec.Struct, dict=True):
 
         main = _main_segment(labels) if settings.inter_case else None
         each = int(np.clip(DRAWS // (count * PATHS), 12, 128))
-        states = np.repeat(np.arange(count), PATHS * each)
-        walks = labels.walk(np.full(len(states), -1), states, PATH_REACH, main).reshape(count, -1)
+        states = np.repeat(np.arange(count), PATHS * each // len(REACHES))
+        anywhere = np.full(len(states), -1)
+        walks = np.hstack(
+            [labels.walk(anywhere, states, reach, main).reshape(count, -1) for reach in REACHES]
+        )
         unknown = (
             np.isnan(walks["total_s"]) | (np.bincount(state, weight, count) < groups.MIN_WEIGHT)[:, None]
         )
@@ -92,7 +95,7 @@ class Paths(msgspec.Struct, dict=True):
         """The times of the paths from each event, in order: a table of them, and each event's row in it."""
         process, (source, target) = seen.process, names.codes_of(self.main)
         is_timed = (process["main_from"] == source) & (process["main_to"] == target)
-        timetables = (process, as_numbers(process)[:, FIRST_SLOT:].copy(), is_timed)
+        timetables = (process, as_numbers(process)[:, FIRST_CUTOFF:].reshape(-1, 2, SLOTS).copy(), is_timed)
         return forecast_paths((self.total_s, self.lead_s, self.tail_s), timetables, state, seen.view)
 
     @cached_property

@@ -56,9 +56,9 @@ def _wait_for_batches(
         if not math.isnan(lead_s[path]):
             late = max(main.main_spread * LATE_BATCH[path], -0.8)
             cycle_s = main.main_cycle_s * (1 + late)
-            ready_s = lead_s[path] + main.main_cutoff_s * max(1 + main.main_spread * EARLY_CUTOFF[path], 0)
-            time_s = math.inf
-            for slot_s in slots_s:
+            early, time_s = max(1 + main.main_spread * EARLY_CUTOFF[path], 0), math.inf
+            for slot in range(slots_s.shape[1]):
+                slot_s, ready_s = slots_s[1, slot], lead_s[path] + early * slots_s[0, slot]
                 if math.isnan(slot_s):
                     break
                 first_s = slot_s + late * min(main.main_cycle_s, slot_s)

@@ -72,6 +72,7 @@ PROCESS_FEATURES = (
     Feature("main_cutoff_s", "how long before a batch a case must arrive to be taken"),
     Feature("main_spread", "how far its intervals stray from the timetable, as a part of their length"),
     Feature("main_cycle_s", "the time after which its timetable repeats"),
+    *(Feature(f"main_cutoff_{n}_s", "the cut-off of one batch of the cycle") for n in range(SLOTS)),
     *(Feature(f"main_in_{n}_s", "time to a forecast batch of the coming cycle") for n in range(SLOTS)),
 )
 
@@ -87,4 +88,5 @@ def _record(features: Iterable[Feature], kind: str) -> np.dtype:
 CASE_VIEW = _record(CASE_FEATURES, "f4")
 SEGMENT_VIEW = _record(SEGMENT_FEATURES, "f8")
 PROCESS_VIEW = _record(PROCESS_FEATURES, "f8")
+FIRST_CUTOFF = names(PROCESS_FEATURES).index("main_cutoff_0_s")
 FIRST_SLOT = names(PROCESS_FEATURES).index("main_in_0_s")

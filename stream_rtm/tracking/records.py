@@ -149,7 +149,9 @@ SEGMENT = _fields(
     ("cycle_s", "f8"),
     ("weekly_slots", "i8"),
     ("slot_us", "i8", (SLOTS,)),
-    ("batch_us", "i8", (REMEMBERED_BATCHES,)),  # the latest first, as are the two below
+    ("slot_cutoff_s", "f8", (SLOTS,)),
+    ("batch_us", "i8", (REMEMBERED_BATCHES,)),  # the latest first, as are the three below
+    ("batch_cutoff_s", "f8", (REMEMBERED_BATCHES,)),
     ("batch_size", "i8", (REMEMBERED_BATCHES,)),
     ("exits_before", "i8", (REMEMBERED_BATCHES,)),
     ("exits", "i4", (WINDOW_STEPS,)),

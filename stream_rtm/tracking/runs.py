@@ -60,7 +60,7 @@ def gap_statistics(count: int, span_s: float, gap_squares: float) -> tuple[float
 
 
 @inner
-def push(latest_first: NDArray, value: int) -> None:
+def push(latest_first: NDArray, value: float) -> None:
     for i in range(len(latest_first) - 1, 0, -1):
         latest_first[i] = latest_first[i - 1]
     latest_first[0] = value

@@ -21,6 +21,8 @@ def revise(segment: Record) -> None:
     """Work out the timetable after a new batch."""
     segment.weekly_slots = _find_weekly_slots(segment)
     segment.cycle_s = WEEK_US / SECOND_US if segment.weekly_slots else _interval_s(segment, 0.0)
+    if not segment.weekly_slots:
+        segment.slot_cutoff_s[0] = segment.cutoff_s
 
 
 @inner
@@ -38,11 +40,11 @@ def slot_in_s(segment: Record, slot: int, now_us: int) -> float:
 
 
 @inner
-def batch_in_s(segment: Record, now_us: int, not_before_s: float) -> float:
-    """Time to the first forecast batch that is at least `not_before_s` away."""
+def batch_in_s(segment: Record, now_us: int, is_arriving: bool) -> float:
+    """Time to the first forecast batch, or to the first whose cut-off a case that `is_arriving` meets."""
     soonest = math.nan
     for slot in range(max(segment.weekly_slots, 1)):
-        due = slot_in_s(segment, slot, now_us)
+        due, not_before_s = slot_in_s(segment, slot, now_us), is_arriving * segment.slot_cutoff_s[slot]
         if due < not_before_s:
             due += math.ceil((not_before_s - due) / segment.cycle_s) * segment.cycle_s
         if not due >= soonest:
@@ -74,7 +76,11 @@ def _interval_s(segment: Record, longer_than_s: float) -> float:
 
 @inner
 def _find_weekly_slots(segment: Record) -> int:
-    """Note the times of the week at which batches ran in most weeks, the last week among them."""
+    """Note the times of the week at which batches ran in most weeks, the last week among them.
+
+    Each has its own cut-off, as a weekend comes before only one. That is the least seen: a batch shows a
+    longer one than it had whenever no case arrived at the last moment.
+    """
     moments, count = segment.batch_us, 0
     while count < min(segment.batches, REMEMBERED_BATCHES) and (
         moments[0] - moments[count] < WEEKS_COMPARED * WEEK_US - DAY_US // 2
@@ -83,13 +89,13 @@ def _find_weekly_slots(segment: Record) -> int:
     weeks = (moments[0] - moments[count - 1] + DAY_US // 2) // WEEK_US + 1
     slots = on_timetable = repeats = 0
     for i in range(count):
-        hits, is_latest = 0, True
+        hits, is_latest, cutoff_s = 0, True, math.inf
         for j in range(count):
             if (moments[i] - moments[j] + DAY_US // 2) % WEEK_US < DAY_US:
-                hits += 1
+                hits, cutoff_s = hits + 1, min(cutoff_s, segment.batch_cutoff_s[j])
                 is_latest = is_latest and j >= i
                 repeats += j > i and abs(moments[i] - moments[j] - WEEK_US) < DAY_US and i < 2
         if is_latest and 2 <= hits <= weeks and 2 * hits > weeks and slots < SLOTS:
-            segment.slot_us[slots] = moments[i]
+            segment.slot_us[slots], segment.slot_cutoff_s[slots] = moments[i], cutoff_s
             slots, on_timetable = slots + 1, on_timetable + hits
     return slots if repeats and on_timetable >= ON_TIMETABLE * count else 0

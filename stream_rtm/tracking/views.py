@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from stream_rtm.compiled import compiled, inner
 from stream_rtm.events import SECOND_US
 from stream_rtm.tracking import end_batches, runs, start_batches, timetable
-from stream_rtm.tracking.features import CANDIDATES, FIRST_SLOT, SLOTS, BatchType
+from stream_rtm.tracking.features import CANDIDATES, FIRST_CUTOFF, FIRST_SLOT, SLOTS, BatchType
 from stream_rtm.tracking.records import NEVER, REMEMBERED_BATCHES, Record, Shared
 
 PRIOR_EXITS = 2.0
@@ -86,6 +86,7 @@ def describe_process(shared: Shared, view: Record, as_numbers: NDArray) -> None:
         view.main_cutoff_s, view.main_cycle_s = segment.cutoff_s, segment.cycle_s
         view.main_spread = timetable.spread(segment)
         for slot in range(min(max(segment.weekly_slots, 1), SLOTS)):
+            as_numbers[FIRST_CUTOFF + slot] = segment.slot_cutoff_s[slot]
             as_numbers[FIRST_SLOT + slot] = timetable.slot_in_s(segment, slot, header.clock_us)
 
 
@@ -99,8 +100,8 @@ def _share(activity: Record, segment: Record) -> float:
 def _describe_end_batch(segment: Record, now_us: int, view: Record) -> None:
     view.batch_type = BatchType.AT_END.value
     view.since_last_batch_s = (now_us - segment.batch_us[0]) / SECOND_US
-    view.next_batch_in_s = timetable.batch_in_s(segment, now_us, 0.0)
-    view.batch_wait_s = timetable.batch_in_s(segment, now_us, segment.cutoff_s)
+    view.next_batch_in_s = timetable.batch_in_s(segment, now_us, False)
+    view.batch_wait_s = timetable.batch_in_s(segment, now_us, True)
     view.batch_size = segment.batch_size[0]
     count, no_larger = min(segment.batches, REMEMBERED_BATCHES), 0
     for i in range(count):

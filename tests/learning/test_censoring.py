@@ -68,6 +68,17 @@ def test_a_yearly_shutdown_is_allowed_for_the_next_time():
     assert forecast(model, "open", 366 + 197)["remaining_s"] / DAY_S == pytest.approx(19, abs=4)
 
 
+def test_a_quiet_spell_that_holds_no_case_up_is_not_taken_for_the_shutdown():
+    rng, shut, quiet = random.Random(3), (200, 214), (116, 130)
+    starts = [rng.uniform(0, 480) for _ in range(6000)]
+    starts = [day for day in starts if not (shut[0] <= day < shut[1] or quiet[0] <= day < quiet[1])]
+    ends = [day + rng.uniform(4, 6) for day in starts]
+    cases = [[("open", a), ("close", b + 14 * (a < shut[0] <= b))] for a, b in zip(starts, ends, strict=True)]
+    model = stream_rtm.train(history_of(cases, 480))
+    assert forecast(model, "open", 366 + 120)["remaining_s"] / DAY_S == pytest.approx(5, abs=1)
+    assert forecast(model, "open", 366 + 197)["remaining_s"] / DAY_S == pytest.approx(19, abs=4)
+
+
 def test_a_new_way_of_ending_does_not_pass_for_ever_longer_waits():
     steps = [("open", 0), ("check", 1), ("close", 2)]
     starts = np.linspace(0, 200, 600)
@@ -100,5 +111,26 @@ def test_recent_silent_cases_are_over_only_if_slow_ones_overtake_them(lately):
     still_go_on = {"half stop": rng.random(2000) < 0.5, "all stall": False, "the slow stall": wait < 3}
     went_on = (wait < age) & ((age > 70) | still_go_on[lately])
     exposure = np.where(went_on, wait, age)
-    done = fit_ending(exposure, went_on).done_by_kind(exposure, went_on, [np.zeros(2000, np.int64)])
+    done = fit_ending(exposure, went_on).done_by_kind(age, exposure, went_on, [np.zeros(2000, np.int64)])
     assert (done[~went_on & (age > 45)].mean() > 0.5) == (lately == "half stop")
+
+
+@pytest.mark.parametrize("batches", [1, 5])
+def test_cases_that_one_batch_leaves_behind_are_not_over(batches):
+    age = np.linspace(1000, 0, 4000)
+    left_ago = (age - 60) // 50 * 50 + 5
+    is_left_behind = (left_ago < 50 * batches) & (np.arange(4000) % 2 == 0)
+    went_on = (left_ago > 0) & ~is_left_behind
+    exposure = np.where(went_on, age - left_ago, age)
+    done = fit_ending(exposure, went_on).done_by_kind(age, exposure, went_on, [np.zeros(4000, np.int64)])
+    assert (done[is_left_behind & (age > 60)].mean() > 0.5) == (batches > 1)
+
+
+def test_no_interval_reaches_past_the_longest_case_seen():
+    rng = random.Random(5)
+    starts = np.linspace(0, 300, 900)
+    cases = [
+        [("open", s), ("treat", s + 1), *[("return", s + 600 * rng.random() ** 2)] * (n % 2)]
+        for n, s in enumerate(starts)
+    ]
+    assert 50 < forecast(stream_rtm.train(history_of(cases, 300)), "open", 300)["upper_s"] / DAY_S < 300

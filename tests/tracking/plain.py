@@ -3,6 +3,7 @@
 import math
 from collections import Counter, namedtuple
 from datetime import timedelta
+from functools import reduce
 from itertools import groupby, pairwise
 from statistics import fmean, pstdev
 from zoneinfo import ZoneInfo
@@ -182,8 +183,8 @@ class Plain:
         last, sizes = at_end[0], [len(batch) for batch in at_end[:16]]
         moments = [batch[0].left for batch in at_end[:16]]
         return described(3, batch_share, now - moments[0], [p.arrived for p in last], last, sizes) | {
-            "next_batch_in_s": next_batch_in(moments, now, 0),
-            "batch_wait_s": next_batch_in(moments, now, cutoff(at_end)),
+            "next_batch_in_s": next_batch_in(moments, now, [0] * len(at_end)),
+            "batch_wait_s": next_batch_in(moments, now, list(map(cutoff, at_end))),
         }
 
 
@@ -202,11 +203,10 @@ def described(kind, batch_share, since_s, arrived, left, sizes):
     }
 
 
-def cutoff(latest_first):
-    arrived = sorted(p.arrived for p in latest_first[0])
+def cutoff(batch):
+    arrived = sorted(p.arrived for p in batch)
     late, middle = arrived[-1 - (len(arrived) - 1) // 10], arrived[len(arrived) // 2]
-    own = max(latest_first[0][0].left - min(arrived[-1], late + (late - middle) / 4), 0)
-    return 0.3 * own + 0.7 * cutoff(latest_first[1:]) if len(latest_first) > 1 else own
+    return max(batch[0].left - min(arrived[-1], late + (late - middle) / 4), 0)
 
 
 def weekly_slots(moments):
@@ -217,15 +217,18 @@ def weekly_slots(moments):
         :7
     ]
     ran_last_week = any(abs(m - other - WEEK_S) < DAY_S for m in recent[:2] for other in alike[m])
-    return slots if ran_last_week and sum(len(alike[m]) for m in slots) >= 0.75 * len(recent) else []
+    is_weekly = ran_last_week and sum(len(alike[m]) for m in slots) >= 0.75 * len(recent)
+    return {m: alike[m] for m in slots if is_weekly}
 
 
-def next_batch_in(moments, now, not_before_s):
+def next_batch_in(moments, now, cutoffs):
     if len(moments) < 2:
         return NAN
     if slots := weekly_slots(moments):
-        earliest = max(now + not_before_s, moments[0] + DAY_S / 2)
-        return min(t for slot in slots for week in range(99) if (t := slot + week * WEEK_S) >= earliest) - now
+        least = {slot: min(cutoffs[moments.index(m)] for m in alike) for slot, alike in slots.items()}
+        earliest = {slot: max(now + least[slot], moments[0] + DAY_S / 2) for slot in slots}
+        return min(t for s in slots for week in range(99) if (t := s + week * WEEK_S) >= earliest[s]) - now
+    not_before_s = reduce(lambda kept, own: 0.7 * kept + 0.3 * own, reversed(cutoffs))
     intervals, since = [a - b for a, b in pairwise(moments)], now - moments[0]
     longer = smoothed([interval if interval > since else None for interval in intervals])
     due = smoothed(intervals) / 4 if math.isnan(longer) else longer - since

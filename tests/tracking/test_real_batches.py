@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import polars as pl
 
+from stream_rtm.analysis.live import hindsight
 from stream_rtm.config import Settings
 from stream_rtm.learning.survey import survey
 from stream_rtm.tracking.tracker import Tracker
@@ -57,3 +58,16 @@ def test_a_segment_with_longer_waits_but_frequent_batches_is_not_the_main_one(re
         if seen.time_us[0] > datetime(2004, 1, 1, tzinfo=UTC).timestamp() * 1e6:
             found.update(seen.process["main_to"][seen.view].tolist())
     assert found == {tracker.state.names.activities.index("Send for Credit Collection")}
+
+
+def test_each_payment_run_of_the_week_has_its_own_cut_off(real_events):
+    log = real_events("BPIC2020_DomesticDeclarations")
+    tracker, truth_s = Tracker(survey(log, [], Settings()), Settings()), hindsight(log)["truth_s"].to_numpy()
+    is_judged = log.frame.select(
+        pl.col("activity").eq("Request Payment") & pl.col("timestamp").dt.year().eq(2018)
+    )
+    misses_s = []
+    for seen in tracker.follow(log, tracker.read_clock(log.time_us), lambda: None):
+        miss_s = seen.segments["batch_wait_s"][seen.view, 0] - truth_s[seen.row]
+        misses_s += miss_s[is_judged.to_series().to_numpy()[seen.row]].tolist()
+    assert np.mean(np.abs(misses_s) < 3 * 3600) > 0.75
