@@ -37,10 +37,7 @@ def command(service: Service, until_idle: bool) -> None:
     More workers with the same settings share out the processes and stand by for each other. Where Redis has
     state for a process, that state and its model win over --model.
     """
-    from stream_rtm.outlook.drift import page_hinkley
     from stream_rtm.runtime.worker import Worker
 
-    if not until_idle:
-        page_hinkley()  # so that importing River does not hold up the stream later
     with running(service, has_page=True) as (hooks, stop):
         Worker(service, hooks, until_idle=until_idle).run(stop)

@@ -103,7 +103,7 @@ class Api:
         """What the belief network expects of one case, and the chance of a hypothesis about it."""
         report = self._report(query)
         if explained := readings.explain(report.scene, query.case):
-            return await asyncio.to_thread(beliefs.answer, report.belief, explained, query)
+            return await asyncio.to_thread(beliefs.answer, report.glimpse.belief, explained, query)
         raise RefusedError(404, "No such case is remembered.")
 
     async def segments(self, _: web.Request, query: shapes.Query) -> list[shapes.Segment]:

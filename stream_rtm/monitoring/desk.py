@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections import deque
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from stream_rtm.events import iso
@@ -47,16 +48,32 @@ class Glimpse:
 
 @dataclass(frozen=True)
 class Report:
-    """Requests read one of these, which never changes."""
+    """Requests read one of these, which never changes. What nobody asks for is not worked out."""
 
-    scene: Scene
+    glimpse: Glimpse
     board: Board
     status: Status
-    segments: list[Segment]
-    segment_scores: dict[tuple[str, str], list[Score]]
     points: list[Point]
-    forecasts: list[dict[str, Any]]
-    belief: Network
+    is_news: bool
+    """False if only the ranking is new."""
+
+    @property
+    def scene(self) -> Scene:
+        return self.glimpse.scene
+
+    @cached_property
+    def segments(self) -> list[Segment]:
+        drifting = {(drift["source"], drift["target"]) for drift in self.status.drifts}
+        return readings.segments(self.scene, drifting)
+
+    @cached_property
+    def segment_scores(self) -> dict[tuple[str, str], list[Score]]:
+        return segment_scores(self.glimpse.outcomes, self.scene.names.activities)
+
+    @cached_property
+    def forecasts(self) -> list[dict[str, Any]]:
+        forecasts = self.glimpse.forecasts
+        return forecasts.latest(LATEST_FORECASTS).to_dicts() if self.is_news and forecasts else []
 
 
 class Desk:
@@ -94,17 +111,8 @@ class Desk:
         while self.passed and self.passed[0][0] <= scene.now_us:
             then_us, outcomes = self.passed.popleft()
             points = self._extended(points, then_us, overall_scores(outcomes))
-        is_new = not earlier or earlier.scene is not scene
-        self.report = Report(
-            scene,
-            board,
-            status,
-            readings.segments(scene, {(drift["source"], drift["target"]) for drift in glimpse.drifts}),
-            segment_scores(glimpse.outcomes, scene.names.activities),
-            self._extended(points, scene.now_us, scores),
-            glimpse.forecasts.latest(LATEST_FORECASTS).to_dicts() if is_new and glimpse.forecasts else [],
-            glimpse.belief,
-        )
+        is_news = not earlier or earlier.scene is not scene
+        self.report = Report(glimpse, board, status, self._extended(points, scene.now_us, scores), is_news)
 
     def _rank(self, scene: Scene) -> Board:
         scene.look_ahead(scene.rows(0, 0)[1])  # compiling, the first time, is no reason to rest

@@ -16,7 +16,7 @@ from stream_rtm.hooks import Committed
 from stream_rtm.monitoring.desk import Desk, Glimpse, Report
 from stream_rtm.monitoring.gauges import Tally, families
 from stream_rtm.monitoring.metrics import Monitor
-from stream_rtm.outlook.alerts import CASES_AT_ONCE, Alert
+from stream_rtm.outlook.alerts import ALERTS_S, CASES_AT_ONCE, Alert
 from stream_rtm.tracking.records import NEVER
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ class Feed(Monitor):
             self._point_due_us = tracker.clock_us + tracker.layout.step_us // POINTS_PER_STEP
         if time.monotonic() >= self._alerts_due_s:
             self.on_alerts(engine.manifest.settings.process, engine.alerts.take(CASES_AT_ONCE))
-            self._alerts_due_s = time.monotonic() + PERIOD_S
+            self._alerts_due_s = time.monotonic() + ALERTS_S
 
     def catch_up(self, engine: Engine) -> None:
         """Bring the alerts and the report of such an engine fully up to date, in this thread."""

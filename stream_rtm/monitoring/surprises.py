@@ -9,6 +9,7 @@ from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
 BUCKETS_BITS = (0.1, 0.5, 1, 2, 4, 7, 10, 15, np.inf)
+_BOUNDS_BITS = np.array(BUCKETS_BITS)[:, None]
 
 
 class Surprises(Collector):
@@ -18,7 +19,7 @@ class Surprises(Collector):
 
     def observe(self, process: str, bits: NDArray[np.float64]) -> None:
         counts, total = self._totals.get(process, (0, 0.0))
-        new = np.array([np.count_nonzero(bits <= bound) for bound in BUCKETS_BITS])
+        new = np.count_nonzero(bits <= _BOUNDS_BITS, axis=1)
         self._totals[process] = (counts + new, total + float(bits.sum()))
 
     def forget(self, process: str) -> None:

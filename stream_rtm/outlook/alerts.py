@@ -12,8 +12,10 @@ from stream_rtm.outlook.scene import Scene
 from stream_rtm.outlook.watch import Watch
 
 Alert = dict[str, Any]
-CASES_AT_ONCE = 20_000
+CASES_AT_ONCE = 4_000
 """As many as a stream can look at between two batches without being held up."""
+ALERTS_S = 0.2
+"""A stream looks at the next cases this often."""
 
 
 class Alerts:

@@ -5,14 +5,15 @@ looks for a rise in the overdue part of each segment's queue. It is run anew ove
 state is plain numbers.
 """
 
+from collections import Counter
 from typing import Any
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from stream_rtm.events import iso
-from stream_rtm.outlook.audit import Outcomes, segments_of
-from stream_rtm.outlook.scene import name_of
+from stream_rtm.outlook.audit import segment_names
 from stream_rtm.tracking.layout import WINDOW_STEPS
 
 FEWEST_OVERDUE = 5
@@ -45,9 +46,8 @@ class Drift(msgspec.Struct):
     shifts: list[Shift] = []
     """The drifts that are going on."""
 
-    def observe(self, outcomes: Outcomes, activities: list[str | None], now_us: int) -> bool:
-        """Call at each step. True if a drift has begun."""
-        shares = _overdue_shares(outcomes, activities)
+    def observe(self, shares: dict[tuple[str, str], float], now_us: int) -> bool:
+        """Call at each step, with its `overdue_shares`. True if a drift has begun."""
         earlier = {(source, target): series for source, target, series in self.series}
         going_on = {(shift.source, shift.target): shift for shift in self.shifts}
         self.series, self.shifts = [], []
@@ -67,7 +67,7 @@ class Drift(msgspec.Struct):
 
 
 def page_hinkley() -> Any:
-    """River takes a second or two to import, so that waits until it is needed."""
+    """River takes up to two seconds to import, which only an engine should pay."""
     from river.drift import PageHinkley
 
     return PageHinkley(min_instances=WARM_UP_STEPS, delta=TOLERANCE, threshold=THRESHOLD, mode="up")
@@ -80,13 +80,12 @@ def _has_just_risen(series: list[float]) -> bool:
     return bool(detector.drift_detected)
 
 
-def _overdue_shares(outcomes: Outcomes, activities: list[str | None]) -> dict[tuple[str, str], float]:
-    waiting = np.flatnonzero(~outcomes.has_moved)
-    said = outcomes.said.take(waiting)
-    pairs, place = segments_of(said)
-    overdue = np.bincount(place, outcomes.age_s[waiting] > said["longest_wait_s"])
-    shares = (overdue / np.bincount(place)).round(3)
+def overdue_shares(
+    segments: NDArray[np.int64], is_overdue: NDArray[np.bool_], activities: list[str | None]
+) -> dict[tuple[str, str], float]:
+    """From `Audit.waits`, for the segments with enough overdue cases to go by."""
     return {
-        (name_of(activities, pairs[row][0]), name_of(activities, pairs[row][1])): float(shares[row])
-        for row in np.flatnonzero(overdue >= FEWEST_OVERDUE)
+        segment_names(segment, activities): round(overdue / int(np.count_nonzero(segments == segment)), 3)
+        for segment, overdue in Counter(segments[is_overdue].tolist()).items()
+        if overdue >= FEWEST_OVERDUE
     }

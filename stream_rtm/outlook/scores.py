@@ -10,8 +10,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_rtm.outlook.audit import Outcomes, segments_of
-from stream_rtm.outlook.scene import name_of
+from stream_rtm.outlook.audit import CODES, Outcomes, segment_names
 
 Predictor = Literal["model", "baseline"]
 Form = Literal["censored", "finished"]
@@ -41,12 +40,11 @@ def overall_scores(outcomes: Outcomes) -> list[Score]:
 
 def segment_scores(outcomes: Outcomes, activities: list[str | None]) -> dict[tuple[str, str], list[Score]]:
     """For the segments that were forecast most often."""
-    pairs, place = segments_of(outcomes.said)
+    segments = outcomes.said["activity"] * CODES + outcomes.said["next"]
+    found, sizes = np.unique(segments, return_counts=True)
     return {
-        (name_of(activities, pairs[main][0]), name_of(activities, pairs[main][1])): _scores(
-            outcomes, place == main
-        )
-        for main in np.argsort(-np.bincount(place), kind="stable")[:MAIN_SEGMENTS]
+        segment_names(segment, activities): _scores(outcomes, segments == segment)
+        for segment in found[np.argsort(-sizes, kind="stable")[:MAIN_SEGMENTS]]
     }
 
 

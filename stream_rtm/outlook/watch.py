@@ -3,14 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from stream_rtm.compiled import compiled
 from stream_rtm.learning import codec
 from stream_rtm.learning.prospects import Prospects
 from stream_rtm.outlook.audit import Audit, Outcomes
-from stream_rtm.outlook.drift import Drift
+from stream_rtm.outlook.drift import Drift, overdue_shares, page_hinkley
 from stream_rtm.outlook.scene import Scene
 from stream_rtm.tables import Snapshot
 from stream_rtm.tracking.layout import WINDOW_STEPS
-from stream_rtm.tracking.records import SAID
 from stream_rtm.tracking.tracked import Tracked
 from stream_rtm.tracking.tracker import Tracker
 
@@ -22,23 +22,21 @@ class Watch:
         self.drift = codec.decode(stored.documents["drift"], Drift)
         self.audit = Audit(stored.tables["audit"], self.drift.audit_rate)
         self.has_drift_changed = False
+        page_hinkley()  # imports River now, so that it cannot hold up a stream
 
     def note(self, seen: Tracked, answers: NDArray, next_code: NDArray[np.float64]) -> None:
         """Remember the forecasts for a block that has just been tracked, so its rows count as changed."""
-        said = np.empty(len(seen), SAID)
-        for name in ("remaining_s", "lower_s", "upper_s", "p_done"):
-            said[name] = answers[name]
-        said["seq"], said["next"] = seen.basics["seq"], np.fmax(next_code, 0)
-        whole = f"V{SAID.itemsize}"  # records are copied much faster as bytes than field by field
-        self.tracker.state.cases.rows["said"].view(whole)[seen.case_row] = said.view(whole)
-        self.audit.add(seen, answers, said["next"], self.prospects, self.tracker.state.names)
+        state, next_code = self.tracker.state, np.fmax(next_code, 0)
+        _remember(state.cases.rows, seen.case_row, seen.basics, answers, next_code)
+        self.audit.add(seen, answers, next_code, self.prospects, state.names)
 
     def on_step(self) -> bool:
         """Whether a drift has begun."""
         tracker = self.tracker
         self.audit.thin(tracker.clock_us - WINDOW_STEPS * tracker.layout.step_us)
         self.drift.audit_rate, self.has_drift_changed = self.audit.rate, True
-        return self.drift.observe(self.outcomes(), tracker.state.names.activities, tracker.clock_us)
+        waits = self.audit.waits(tracker.state.cases.rows, tracker.clock_us)
+        return self.drift.observe(overdue_shares(*waits, tracker.state.names.activities), tracker.clock_us)
 
     def outcomes(self) -> Outcomes:
         return self.audit.outcomes(self.tracker.state.cases.rows, self.tracker.clock_us)
@@ -58,3 +56,13 @@ class Watch:
     def contents(self) -> Snapshot:
         documents = {"prospects": codec.encode(self.prospects), "drift": codec.encode(self.drift)}
         return Snapshot(documents, {"audit": self.audit.table.contents()})
+
+
+@compiled
+def _remember(
+    cases: NDArray, case_row: NDArray, basics: NDArray, answers: NDArray, next_code: NDArray
+) -> None:
+    for row, answer in enumerate(answers):
+        said = cases[case_row[row]].said
+        said.seq, said.next, said.p_done = basics[row].seq, next_code[row], answer.p_done
+        said.remaining_s, said.lower_s, said.upper_s = answer.remaining_s, answer.lower_s, answer.upper_s

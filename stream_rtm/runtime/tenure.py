@@ -13,7 +13,7 @@ from stream_rtm.events import SECOND_US
 from stream_rtm.forecasts import Forecasts
 from stream_rtm.hooks import Committed, Hooks
 from stream_rtm.learning.model import Model
-from stream_rtm.outlook.alerts import CASES_AT_ONCE
+from stream_rtm.outlook.alerts import ALERTS_S, CASES_AT_ONCE
 from stream_rtm.runtime import blocks, recovery, ticks
 from stream_rtm.runtime.batches import Batch, Batches
 from stream_rtm.runtime.commit import Committer
@@ -33,7 +33,6 @@ logger = logging.getLogger(__name__)
 
 REQUESTS_S = 0.5
 ROUNDS_S = 10
-ALERTS_S = 1
 
 
 class Every:

@@ -1,5 +1,8 @@
 """A payment run that moves from twice a week to every second week."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -45,3 +48,9 @@ def test_an_unchanged_process_raises_none(model, stream):
     for batch in stream[: len(stream) * 3 // 4].chunks(100):
         engine.process(batch)
         assert engine.alerts.take() == []
+
+
+def test_river_is_imported_before_the_first_event(model, tmp_path):
+    model.save(tmp_path / "model")
+    code = "import sys, stream_rtm as s; s.Engine(s.load(sys.argv[1])); print('river.drift' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code, tmp_path / "model"], text=True) == "True\n"

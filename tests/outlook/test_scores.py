@@ -19,7 +19,7 @@ def test_open_cases_count_in_the_censored_form_alone():
     said["lower_s"], said["remaining_s"], said["upper_s"] = 8, 10, 12
     said["median_s"], said["median_upper_s"] = 20, 40
     age_s, passed_s, is_open = np.repeat([[30, 30, 5], [11, 2, 2], [0, 1, 1]], 10, axis=1)
-    scores = overall_scores(Outcomes(said, age_s, passed_s, passed_s > 0, is_open > 0))
+    scores = overall_scores(Outcomes(said, age_s, passed_s, is_open > 0))
     found = {(s.predictor, s.form): (s.forecasts, s.error_s, s.bias_s, s.coverage) for s in scores}
     assert found["model", "censored"] == pytest.approx((30, 7, -7, 0.5))
     assert found["model", "finished"] == pytest.approx((10, 1, -1, 1))
@@ -44,3 +44,10 @@ def test_an_erased_case_leaves_the_audit(engine_with):
     assert keys_of([case])[0] in engine.watch.audit.table.rows["case_key"]
     engine.correct(Correction("erase", case))
     assert keys_of([case])[0] not in engine.watch.audit.table.rows["case_key"]
+
+
+def test_a_restored_audit_may_outlive_its_cases(engine_with):
+    engine = engine_with()
+    cases, now_us = engine.tracker.state.cases.rows[:3].copy(), engine.tracker.clock_us
+    assert engine.watch.audit.table.rows["case_row"].max() > 3
+    assert set(engine.watch.audit.outcomes(cases, now_us).said["case_row"]) <= {0, 1, 2}
