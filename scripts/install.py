@@ -36,15 +36,20 @@ def create(folder: Path) -> None:
     venv.create(folder, clear=True, symlinks=True, with_pip=True)
 
 
+def need_openmp() -> None:
+    """LightGBM's wheel needs the library and does not hold it."""
+    if sys.platform == "linux" and not ctypes.util.find_library("gomp"):
+        system_packages.install("libgomp1")
+
+
 def install(purpose: str, folder: Path) -> None:
     print(f"Installing packages into {folder}. The first time, this takes about a minute.", flush=True)
     create(folder)
     pip = [str(folder / "bin" / "python"), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     if subprocess.call([*pip, "--constraint", "requirements.lock", *PIP_ARGUMENTS[purpose]], cwd=ROOT):
         sys.exit("pip failed: see above. If pyproject.toml has changed, run scripts/lock first.")
-    if purpose != "lock" and sys.platform == "linux" and not ctypes.util.find_library("gomp"):
-        system_packages.install("libgomp1")  # LightGBM's wheel needs it and does not hold it
     if purpose != "lock":
+        need_openmp()
         print("Compiling the event loops.", flush=True)
         if subprocess.call([str(folder / "bin" / "python"), "-c", WARM_UP], cwd=ROOT):
             sys.exit("The installed package does not run: see above.")
