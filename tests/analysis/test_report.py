@@ -88,6 +88,17 @@ def test_a_plain_process_gets_spectra_although_no_segment_is_uncertain(log_of, t
     assert "Performance spectrum from Open to Close" in (tmp_path / "report.html").read_text("utf-8")
 
 
+def test_only_the_commonest_of_many_uncertain_segments_get_a_spectrum(log_of, tmp_path):
+    steps = [[(f"Step {n}", day + n) for n in range(16)] for day in range(40)]
+    run = report(
+        log_of(dict(zip(map(str, range(40)), steps, strict=True))).frame, tmp_path, "--protocol", "paper"
+    )
+    assert run.stdout.count(" -> ") == 14
+    text = (tmp_path / "report.html").read_text("utf-8")
+    assert text.count("Performance spectrum from") == 12
+    assert "the commonest 12 of 14" in text
+
+
 def test_the_log_cannot_be_overwritten_by_its_report(claims, tmp_path):
     run = report(claims.frame, tmp_path, "--out", str(tmp_path / "claims.parquet"))
     assert run.exit_code == 2 and "must end in .html" in run.stderr

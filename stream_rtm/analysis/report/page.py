@@ -16,6 +16,7 @@ MOST_LINES = 1_000
 FEWEST_LINES = 100
 WAITS_ACROSS = 15
 """A spectrum is about this many of its segment's longer waits wide, so that the lines have a slope."""
+MOST_SPECTRA = 12
 STAND_INS = 3
 MOST_BATCH_CHARTS = 3
 MOST_TABLE_ROWS = 200
@@ -55,7 +56,9 @@ def render(findings: Findings, title: str) -> str:
         uncertain=len(uncertain),
         needed=np.ceil(findings.needed),
         validation_cases=findings.progression["case"].n_unique(),
-        spectra=[segment | _spectrum(findings, segment, zone) for segment in shown.to_dicts()],
+        spectra=[
+            segment | _spectrum(findings, segment, zone) for segment in shown.head(MOST_SPECTRA).to_dicts()
+        ],
         segments=findings.segments.to_dicts(),
         most_rows=MOST_TABLE_ROWS,
         batched=batched,
