@@ -1,0 +1,1 @@
+"""`scripts/time_commands`. docs/timing.md has the method and the figures."""
