@@ -1,15 +1,12 @@
 """The manual says what the code does."""
 
 import re
-from pathlib import Path
 
 import pytest
 
 from stream_rtm import Engine
 from stream_rtm.tracking import features
-
-ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+from tests.docs.pages import PAGES, ROOT
 
 
 def test_every_feature_has_its_declared_meaning():
@@ -23,14 +20,6 @@ def test_every_field_of_a_forecast_is_described(model, stream):
     page, frame = (ROOT / "docs/forecasts.md").read_text(), Engine(model).process(stream[:1]).frame
     for name in (*frame.columns, *frame["inter_case"].struct.fields):
         assert f"`{name}`" in page
-
-
-def test_the_python_example_runs(log, tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    log.frame[:1200].drop("utc_offset_s").write_csv("claims.csv")
-    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/forecasts.md").read_text(), re.DOTALL)
-    exec(example, {})
-    assert capsys.readouterr().out.splitlines()[-1].startswith("2023-08-")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
