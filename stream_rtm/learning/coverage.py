@@ -37,8 +37,8 @@ class Coverage(msgspec.Struct):
             (state.case_ids[row], activity, time_us)
             for row in recent
             if row in state.case_ids
-            for time_us, activity in state.trail_of(row)
-            if activity is not None
+            for time_us, code in state.trail_of(row, state.cases.rows["seq"][row])
+            if (activity := state.activity_codes.names[code])
         )
         at_end: dict[str, list[tuple[str, int]]] = {}
         for case, activity, time_us in sorted(held.elements()):

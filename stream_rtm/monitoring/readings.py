@@ -28,12 +28,8 @@ def explain(scene: Scene, case_id: str) -> Explained | None:
     frame = scene.frame(rows, cases, scene.look_ahead(cases))
     if frame["case"].to_list() != [case_id]:
         return None
-    trail, link, steps = state.trail.rows, cases[0]["trail"], []
-    for _ in range(min(cases[0]["seq"], TRAIL_EVENTS)):
-        steps.append((int(trail[link]["time_us"]), name_of(state.names.activities, trail[link]["activity"])))
-        link = trail[link]["earlier"]
-    steps.reverse()  # tied events stay in the order in which they came
-    history = [Step(name, iso(time_us)) for time_us, name in sorted(steps, key=lambda step: step[0])]
+    steps = sorted(state.trail_of(rows[0], TRAIL_EVENTS), key=lambda step: step[0])  # ties stay as they came
+    history = [Step(name_of(state.names.activities, code), iso(time_us)) for time_us, code in steps]
     values = scene.names.values
     attributes = {
         attribute.name: values[attribute.name][int(value)] if attribute.name in values else float(str(value))

@@ -85,13 +85,13 @@ class State:
             self.case_ids.put(new_rows, list(map(ids.__getitem__, firsts.tolist())))
         return rows
 
-    def trail_of(self, row: int) -> list[tuple[int, str | None]]:
-        """The time and activity of each event of a case, from the first to arrive."""
+    def trail_of(self, row: int, most: int) -> list[tuple[int, int]]:
+        """The time and the activity's code of a case's latest events, in the order in which they came."""
         case, events = self.cases.rows[row], []
         link = case["trail"]
-        for _ in range(case["seq"]):
+        for _ in range(min(case["seq"], most)):
             entry = self.trail.rows[link]
-            events.append((int(entry["time_us"]), self.activity_codes.names[entry["activity"]]))
+            events.append((int(entry["time_us"]), int(entry["activity"])))
             link = entry["earlier"]
         return events[::-1]
 
