@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from stream_rtm.cli.extras import require_extra
-from stream_rtm.cli.service import running, service_options
+from stream_rtm.cli.running import running
+from stream_rtm.cli.service import service_options
 
 if TYPE_CHECKING:
     from stream_rtm.runtime.config import Service

@@ -10,8 +10,8 @@ import click
 
 from stream_rtm.cli.belief_text import answer_text, evaluation_text
 from stream_rtm.cli.extras import require_extra
-from stream_rtm.cli.learning import learning_options
-from stream_rtm.cli.options import json_option, print_result
+from stream_rtm.cli.learning import learning_options, refuse_other_settings
+from stream_rtm.cli.options import LocalPath, json_option, print_result
 from stream_rtm.cli.reading import Log, log_options
 from stream_rtm.files import replacing
 
@@ -57,7 +57,9 @@ def ask(
     from stream_rtm import Belief, belief_network, load
 
     if log.path.is_dir():
-        network = load(log.path).forecaster.belief
+        model = load(log.path)
+        refuse_other_settings(settings, model.settings, log)
+        network = model.forecaster.belief
     else:
         network = belief_network(log.read(), finished=finished, **asdict(settings))
     result = Belief(network, events).report(next=following, **question)
@@ -68,7 +70,7 @@ def ask(
 @log_or_model_options
 @click.option(
     "--out",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=LocalPath(dir_okay=False),
     default="belief.svg",
     help="The picture to write: .svg, .png or .pdf.",
 )

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from stream_rtm.cli.options import json_option, option, print_result
+from stream_rtm.cli.options import LocalPath, json_option, option, print_result
 
 if TYPE_CHECKING:
     from stream_rtm.logs.datasets import Dataset
 
 cache_option = option(
     "--cache-dir",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=LocalPath(file_okay=False),
     help="Where the logs are kept.  [default: the user's cache folder]",
 )
 

@@ -5,12 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from stream_rtm.cli.options import option, together
 from stream_rtm.cli.reading import Log
+from stream_rtm.errors import StreamRtmError
+
+if TYPE_CHECKING:
+    from stream_rtm.config import Settings
 
 
 class Name(click.types.StringParamType):
@@ -92,3 +96,15 @@ def learning_options(command: Callable[..., Any]) -> Callable[..., Any]:
         return command(*arguments, log=log, settings=Settings(timezone=log.timezone, **chosen), **given)
 
     return _parameters(with_settings)
+
+
+def refuse_other_settings(given: Settings, remembered: Settings, log: Log) -> None:
+    """A model remembers how it was trained, so an option that says otherwise would be ignored."""
+    defaults = type(given)(process=process_named_after(log))
+    for name in given.__struct_fields__:
+        kept = getattr(remembered, name)
+        if name != "timezone" and getattr(given, name) not in (getattr(defaults, name), kept):
+            raise StreamRtmError(
+                f"The model was trained with {name.replace('_', ' ')} {kept!r}, and that cannot be changed "
+                "afterwards. Train again, or leave out the option."
+            )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from stream_rtm.cli.options import json_option, print_result
+from stream_rtm.cli.options import LocalPath, json_option, print_result
 from stream_rtm.cli.service import service_options, store_of
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ def list_versions(service: Service, as_json: bool) -> None:
 
 
 @command.command()
-@click.argument("folder", metavar="MODEL", type=click.Path(path_type=Path))
+@click.argument("folder", metavar="MODEL", type=LocalPath())
 @service_options("redis")
 @wait_option
 @json_option

@@ -1,13 +1,25 @@
 """Options that several commands share, and how a command prints its result."""
 
 import json
+import os
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import click
 
 Rows = list[Sequence[str]]
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+class LocalPath(click.Path):
+    """A `Path` with `~` expanded, which a shell does not do in `--out=~/x` or in a quoted variable."""
+
+    def __init__(self, **demands: Any) -> None:
+        super().__init__(path_type=Path, **demands)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return super().convert(os.path.expanduser(value), param, ctx)  # noqa: PTH111 - `~nobody` stays a name
 
 
 def option(flag: str, *names: str, **details: Any) -> Decorator:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from stream_rtm.cli.options import option, together
+from stream_rtm.cli.options import LocalPath, option, together
 from stream_rtm.logs.options import DATE_ORDERS, DECIMAL_MARKS, ReadOptions
 
 if TYPE_CHECKING:
@@ -71,5 +71,5 @@ def log_options(command: Callable[..., Any], dir_okay: bool = False) -> Callable
         options = ReadOptions(**{field.name: given.pop(field.name) for field in fields(ReadOptions)})
         return command(*arguments, log=Log(log, options), **given)
 
-    argument = click.argument("log", type=click.Path(exists=True, dir_okay=dir_okay, path_type=Path))
+    argument = click.argument("log", type=LocalPath(exists=True, dir_okay=dir_okay))
     return argument(_parameters(with_log))

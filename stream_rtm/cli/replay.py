@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from stream_rtm.cli.learning import learning_options, process_named_after
-from stream_rtm.cli.options import json_option, option, print_result
+from stream_rtm.cli.learning import learning_options, refuse_other_settings
+from stream_rtm.cli.options import LocalPath, json_option, option, print_result
 from stream_rtm.cli.reading import Log, log_options
-from stream_rtm.cli.streaming import describe, duration_option, serving_options, streaming, wait_for_interrupt
-from stream_rtm.errors import StreamRtmError
+from stream_rtm.cli.streaming import duration_option, serving_options, streaming, wait_for_interrupt
+from stream_rtm.cli.streaming_text import describe
 
 if TYPE_CHECKING:
     from stream_rtm.config import Settings
@@ -30,10 +30,10 @@ def _speed(text: str) -> float:
 @option(
     "--model",
     metavar="MODEL",
-    type=click.Path(path_type=Path),
+    type=LocalPath(),
     help="A trained model. With none, the log's earlier part trains one and the rest is streamed.",
 )
-@option("--out", metavar="FILE", type=click.Path(path_type=Path), help="Write .parquet, .jsonl or .csv.")
+@option("--out", metavar="FILE", type=LocalPath(), help="Write .parquet, .jsonl or .csv.")
 @option("--speed", metavar="X", type=_speed, help="Stream at X times real time.  [default: full speed]")
 @duration_option()
 @serving_options
@@ -57,11 +57,11 @@ def command(
         )
     if topic and not kafka:
         raise click.UsageError("--topic needs --kafka.")
-    if out and out.expanduser().resolve() == log.path.resolve():
+    if out and out.resolve() == log.path.resolve():
         raise click.UsageError(f"--out would replace the log itself, {log.path}. Choose another file.")
     trained = load(model) if model else None
     if trained:
-        _refuse_other_settings(settings, trained.settings, process_named_after(log))
+        refuse_other_settings(settings, trained.settings, log)
     if kafka:
         topic = topic or f"{(trained.settings if trained else settings).process}.events"
         sent = _feed(log, trained, kafka, topic, speed, duration)
@@ -83,17 +83,3 @@ def _feed(
 
     events = log.read(model.settings.timezone if model else None)
     return feed(paced(events, "Feeding", speed, duration, model.until_us if model else None), kafka, topic)
-
-
-def _refuse_other_settings(given: Any, remembered: Settings, default_process: str) -> None:
-    """A model remembers how it was trained, so an option that says otherwise would be ignored."""
-    defaults = type(given)(process=default_process)
-    for name in given.__struct_fields__:
-        if name != "timezone" and getattr(given, name) not in (
-            getattr(defaults, name),
-            getattr(remembered, name),
-        ):
-            raise StreamRtmError(
-                f"The model was trained with {name.replace('_', ' ')} {getattr(remembered, name)!r}, and "
-                "that cannot be changed in a replay. Train again, or leave out --model."
-            )

@@ -10,7 +10,7 @@ import click
 from stream_rtm.cli.evaluate import protocol_option
 from stream_rtm.cli.extras import require_extra
 from stream_rtm.cli.learning import learning_options
-from stream_rtm.cli.options import json_option, print_result
+from stream_rtm.cli.options import LocalPath, json_option, print_result
 from stream_rtm.cli.reading import Log, log_options
 from stream_rtm.files import replacing
 
@@ -21,9 +21,7 @@ if TYPE_CHECKING:
 @click.command("report")
 @log_options
 @learning_options
-@click.option(
-    "--out", type=click.Path(dir_okay=False, path_type=Path), required=True, help="The HTML file to write."
-)
+@click.option("--out", type=LocalPath(dir_okay=False), required=True, help="The HTML file to write.")
 @protocol_option
 @json_option
 def command(log: Log, settings: Settings, out: Path, protocol: str, as_json: bool) -> None:

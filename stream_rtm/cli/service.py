@@ -2,22 +2,17 @@
 
 from __future__ import annotations
 
-import gc
-import signal
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from threading import Event, Thread
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from stream_rtm.cli.options import Decorator, host_option, option, together, token_option
+from stream_rtm.cli.options import Decorator, LocalPath, host_option, option, together, token_option
 from stream_rtm.errors import StreamRtmError
 
 if TYPE_CHECKING:
-    from stream_rtm.hooks import Hooks
     from stream_rtm.runtime.config import Process, Service
     from stream_rtm.runtime.store import Store
 
@@ -50,7 +45,7 @@ _ALWAYS = together(
     option("--process", metavar="NAME", help="The process, if no model names it or --config lists several."),
     option(
         "--config",
-        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        type=LocalPath(exists=True, dir_okay=False),
         help="A TOML file of settings.",
     ),
 )
@@ -126,34 +121,3 @@ def store_of(service: Service) -> Store:
     from stream_rtm.runtime.store import Store
 
     return Store(connect(service.redis), only_process(service).name)
-
-
-@contextmanager
-def running(service: Service, *, has_page: bool = False) -> Iterator[tuple[Hooks, Event]]:
-    """Serve the metrics if there is a port, and yield the hooks and an event that SIGTERM or Ctrl-C sets."""
-    from stream_rtm.hooks import Hooks
-
-    hooks, stop = Hooks(), Event()
-    gc.set_threshold(100_000)  # or each batch's messages set off collections that have nothing to free
-
-    def on_signal(number: int, _: object) -> None:
-        signal.signal(number, signal.SIG_DFL)  # a second one ends the process at once, which is safe too
-        Thread(target=stop.set).start()  # here it could wait for a lock that the interrupted code holds
-
-    with ExitStack() as stack:
-        for number in (signal.SIGTERM, signal.SIGINT):
-            stack.callback(signal.signal, number, signal.signal(number, on_signal))
-        if service.port is not None and has_page:
-            from stream_rtm.monitoring.feed import Feed
-            from stream_rtm.monitoring.live import serving_live
-
-            hooks = feed = Feed()
-            url = stack.enter_context(serving_live(feed, service.port, service.host, service.token))
-            click.echo(f"Serving {url}/metrics and the live page at {url}", err=True)
-        elif service.port is not None:
-            from stream_rtm.monitoring import Monitor, serving
-
-            hooks = monitor = Monitor()
-            url = stack.enter_context(serving(monitor, service.port, service.host))
-            click.echo(f"Serving {url}/metrics", err=True)
-        yield hooks, stop

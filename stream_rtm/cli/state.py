@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from stream_rtm.cli.options import json_option, print_result
+from stream_rtm.cli.options import LocalPath, json_option, print_result
 from stream_rtm.cli.service import only_process, require, service_options, store_of
 from stream_rtm.errors import StreamRtmError
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from stream_rtm.runtime.config import Service
     from stream_rtm.runtime.store import Stored
 
-folder_argument = click.argument("folder", metavar="BACKUP", type=click.Path(path_type=Path))
+folder_argument = click.argument("folder", metavar="BACKUP", type=LocalPath())
 force_option = click.option("--force", is_flag=True, help="Replace the state that Redis holds.")
 
 

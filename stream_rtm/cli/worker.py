@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from stream_rtm.cli.service import running, service_options
+from stream_rtm.cli.running import running
+from stream_rtm.cli.service import service_options
 
 if TYPE_CHECKING:
     from stream_rtm.runtime.config import Service
@@ -14,21 +15,8 @@ if TYPE_CHECKING:
 
 @click.command("worker")
 @service_options(
-    *(
-        "model",
-        "kafka",
-        "redis",
-        "topic",
-        "out_topic",
-        "rejected_topic",
-        "no_learn",
-        "role",
-        "group",
-        "port",
-        "host",
-        "token",
-        "alerts_topic",
-    )
+    *("model", "kafka", "redis", "topic", "out_topic", "rejected_topic", "alerts_topic"),
+    *("no_learn", "role", "group", "port", "host", "token"),
 )
 @click.option("--until-idle", is_flag=True, help="Stop once all that the topic holds is committed.")
 def command(service: Service, until_idle: bool) -> None:

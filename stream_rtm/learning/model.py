@@ -55,6 +55,10 @@ class Model:
 
     snapshot: Snapshot
 
+    def __repr__(self) -> str:
+        """Not the snapshot, which is long and holds case data."""
+        return f"<Model {self.forecaster.version} of the process {self.settings.process}>"
+
     @cached_property
     def manifest(self) -> Manifest:
         _check_format(self.snapshot.documents["model"])
@@ -75,7 +79,7 @@ class Model:
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the folder whole or not at all. It replaces an earlier model, and nothing else."""
-        folder = Path(folder).resolve()
+        folder = Path(folder).expanduser().resolve()
         check_destination(folder)
         folder.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=f".{folder.name}.", dir=folder.parent) as scratch:
@@ -130,7 +134,7 @@ def load_as_saved(folder: str | PathLike[str]) -> Model:
 
     Its checksums must match, since compiled code trusts the row numbers in the tables and trees.
     """
-    folder = Path(folder)
+    folder = Path(folder).expanduser()
     if not (folder / "model.json").is_file():
         raise StreamRtmError(
             f"{folder} is not a model: it has no model.json. Make one with `stream-rtm train`."

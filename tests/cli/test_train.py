@@ -95,3 +95,26 @@ def test_a_later_format_asks_for_an_upgrade(tmp_path):
 def test_one_name_where_a_list_is_wanted_is_refused(history):
     with pytest.raises(StreamRtmError, match="end_activities"):
         stream_rtm.train(history, end_activities="Pay claim")
+
+
+def test_python_takes_the_reading_options_and_names_a_mistyped_setting(history):
+    frame = history.frame[:100].rename({"case": "Ticket", "activity": "Was"})
+    model = stream_rtm.train(frame, case="Ticket", activity="Was", process="p")
+    assert model.manifest.history.cases == frame["Ticket"].n_unique()
+    assert repr(model) == f"<Model {model.forecaster.version} of the process p>"
+    with pytest.raises(StreamRtmError, match="closest is 'end_activities'"):
+        stream_rtm.train(history, end_activity="Pay claim")
+
+
+def test_a_tilde_is_the_home_folder_in_every_path(run, small, tmp_path, monkeypatch):
+    home = tmp_path / "home"
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.chdir(tmp_path)
+    assert run("train", small, "--out=~/model").exit_code == 0
+    stream_rtm.load("~/model").save("~/copy")
+    assert run("belief", "graph", "~/copy", "--out=~/graph.svg").exit_code == 0
+    assert {path.name for path in home.glob("[!.]*")} == {"model", "copy", "graph.svg"}
+
+
+def test_a_question_to_a_model_refuses_a_setting_that_it_would_ignore(run, files):
+    assert "Train again" in run("belief", "ask", files / "model", "--end-activity", "Reject claim").stderr
