@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import chdir
 from tempfile import TemporaryDirectory
 
@@ -16,10 +16,10 @@ from benchmarks.commands.shapes import SHAPES
 Times = dict[str, dict[str, float]]
 
 
-def measure(to_do: Iterable[jobs.Job], keyword: str) -> Times:
+def measure(to_do: Iterable[jobs.Job], is_wanted: Callable[[str], bool]) -> Times:
     times = {}
     for name, job in to_do:
-        if keyword in name:
+        if is_wanted(name):
             began_s, cpu_s = time.perf_counter(), sum(os.times()[:4])
             job()
             times[name] = {"wall_s": time.perf_counter() - began_s, "cpu_s": sum(os.times()[:4]) - cpu_s}
@@ -51,17 +51,21 @@ def table(columns: dict[str, Times]) -> str:
 @click.option("--shape", "shapes", type=click.Choice(list(SHAPES)), multiple=True, help="Only these logs.")
 @click.option("--scale", type=click.FloatRange(0.5), default=1.0, help="Multiply each log's cases by this.")
 @click.option("-k", "keyword", default="", help="Only the jobs whose name holds this.")
+@click.option("--skip", multiple=True, metavar="JOB", help="Leave out this job. May be repeated.")
 @click.option("--json", "as_json", is_flag=True, help="Print the times as JSON.")
-def main(shapes: tuple[str, ...], scale: float, keyword: str, as_json: bool) -> None:
+def main(shapes: tuple[str, ...], scale: float, keyword: str, skip: tuple[str, ...], as_json: bool) -> None:
+    def is_wanted(name: str) -> bool:
+        return keyword in name and name not in skip
+
     warm_up()
-    alone, by_shape = {"no log": measure(jobs.without_a_log(), keyword)}, {}
+    alone, by_shape = {"no log": measure(jobs.without_a_log(), is_wanted)}, {}
     for shape in shapes or SHAPES:
         events = SHAPES[shape](scale)
         click.echo(f"\n{shape}: {events.height:,} events", err=True)
         with TemporaryDirectory() as folder, chdir(folder):
             events.write_csv("log.csv")
             events.head(events.height * 4 // 5).write_csv("history.csv")
-            by_shape[shape] = measure(jobs.on_a_log(), keyword)
+            by_shape[shape] = measure(jobs.on_a_log(), is_wanted)
     click.echo(json.dumps(alone | by_shape, indent=2) if as_json else f"{table(alone)}\n\n{table(by_shape)}")
 
 

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from stream_rtm.forecasts import Forecasts
 
 SECONDS_BETWEEN_LINES = 0.25
+CUT_DAY, DRIFT_DAY, DAYS = 90, 130, 180
+"""The history is short, so that the first forecast comes soon."""
 
 
 class Ticker:
@@ -53,17 +55,23 @@ def command(
     In a terminal, or with --port, it stays up at the end.
     """
     from stream_rtm.config import Settings
+    from stream_rtm.events import DAY_US
     from stream_rtm.logs.simulator import Simulation
 
     stays_up = port is not None or (sys.stdout.isatty() and not as_json)
     duration = duration or (120 if stays_up else 15)
     with streaming(None, port or 0, host, token) as stream:
-        log = Simulation(
-            days=300, cases_per_day=8, seed=seed, cut_off=True, drift_day=250 if drift else None
-        ).log()
-        settings = Settings(process="claims", deadline="15wd")
+        claims = Simulation(
+            days=DAYS, cases_per_day=8, seed=seed, cut_off=True, drift_day=DRIFT_DAY if drift else None
+        )
         result = stream(
-            log, settings, learn=True, duration_s=duration, listener=Ticker(), show_progress=False
+            claims.log(),
+            Settings(process="claims", deadline="15wd"),
+            cut_us=claims.start_us + CUT_DAY * DAY_US,
+            learn=True,
+            duration_s=duration,
+            listener=Ticker(),
+            show_progress=False,
         )
         print_result(result, describe(result), as_json)
         if stays_up:

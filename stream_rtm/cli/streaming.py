@@ -8,6 +8,7 @@ import signal
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -74,7 +75,7 @@ def streaming(
 def _stream(
     out: Path | None, feed: Feed | None, log: EventBatch, model_or_settings: Model | Settings, *,
     learn: bool, speed: float | None = None, duration_s: float | None = None,
-    listener: Listener | None = None, show_progress: bool = True,
+    listener: Listener | None = None, show_progress: bool = True, cut_us: int | None = None,
 ) -> dict[str, Any]:  # fmt: skip
     from stream_rtm.analysis.live import LiveSplit
     from stream_rtm.analysis.replayed import replay_error
@@ -86,6 +87,7 @@ def _stream(
     from stream_rtm.runtime.replay import replay
 
     split, first = LiveSplit.of(log), 0
+    split = split if cut_us is None else replace(split, cut_us=cut_us)
     if isinstance(model_or_settings, Model):
         model = model_or_settings
     else:
