@@ -51,7 +51,7 @@ def reasons(scene: Scene, cases: NDArray) -> list[Reason]:
     batch = scene.batches.weekly.get(int(case["activity"]), scene.batches.main)
     if timed_s != silent_s or batch.source == case["activity"]:
         parts.append(("batch", timed_s - silent_s, _batch(scene, case, batch)))
-    if own_s := float(now["remaining_s"]) - timed_s:
+    if abs(own_s := float(now["remaining_s"]) - timed_s) >= 1:
         pace = "slower" if own_s > 0 else "quicker"
         text = f"Its history, its attributes and the queues at its last event point to a {pace} finish."
         parts.append(("case", own_s, text))

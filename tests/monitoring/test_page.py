@@ -25,6 +25,7 @@ def browser_page(token_url):
 def page(browser_page, live):
     errors = []
     browser_page.on("pageerror", lambda error: errors.append(error))
+    browser_page.set_viewport_size({"width": 1280, "height": 720})
     browser_page.goto(live.url)
     browser_page.wait_for_selector("#case svg")
     yield browser_page
@@ -78,6 +79,24 @@ def test_it_asks_for_the_token(browser_page, token_url):
     assert browser_page.locator("main").is_hidden()
     browser_page.click("#login button")
     browser_page.wait_for_selector("#case svg")
+
+
+@pytest.mark.parametrize("width", [400, 1100])
+def test_long_activities_do_not_push_the_risk_out_of_view(page, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    hidden = page.evaluate("""() => {
+        document.querySelector("#cases td:nth-child(2)").textContent = "Approve the declaration ".repeat(9);
+        const box = document.querySelector("#cases .scroll");
+        return box.scrollWidth - box.clientWidth;
+    }""")
+    assert hidden == 0
+
+
+def test_a_deadline_that_has_passed_is_not_given_as_a_chance(page, live):
+    page.fill("#case-id", live.odd_case)
+    page.press("#case-id", "Enter")
+    page.wait_for_selector("#case h2:has-text('<img')")
+    assert page.inner_text("#case .tag") == "past its deadline"
 
 
 def test_it_follows_the_stream_without_a_reload(page, live):

@@ -1,7 +1,7 @@
 // What the belief network says of the chosen case. An answer takes the server some work, so one is asked for
 // only when the case, its events or the question have changed, or the last has grown old.
 
-import { $, count, html } from "./parts.js";
+import { $, counted, html } from "./parts.js";
 
 const SHOWN = 5;
 const STALE_MS = 10000;
@@ -21,7 +21,7 @@ function list(heading, chances) {
 function show(answer) {
   $("#belief h2").textContent = `What will happen to ${answer.case}`;
   $("#chances").replaceChildren(...Object.entries(LISTS).map(([name, heading]) => list(heading, answer[name])));
-  $("#support").textContent = [`${count(answer.support)} earlier cases were alike (${answer.matched.join("; ") || "nothing matches"}).`, ...answer.notes].join(" ");
+  $("#support").textContent = [`From ${counted(answer.support, "earlier case")} like it (${answer.matched.join("; ") || "nothing matches"}).`, ...answer.notes].join(" ");
   $("#answer").textContent = answer.probability == null ? "" : chance(answer.probability);
   const names = answer.next.map(({ activity }) => activity).filter(Boolean).sort();
   if (names.length !== $("#events").options.length) $("#events").replaceChildren(...names.map((value) => html("option", { value })));

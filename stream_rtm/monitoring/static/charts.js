@@ -1,6 +1,6 @@
 // The three charts, as SVG at the width of their place in the page.
 
-import { DATE, HOUR, html, locale, span, svg, unitFor, when, written } from "./parts.js";
+import { DATE, HOUR, YEAR, html, locale, span, svg, unitFor, when, written } from "./parts.js";
 
 const DAY_MS = 86400000;
 const ms = (moment) => +new Date(moment);
@@ -14,7 +14,7 @@ function timeAxis(moments, left, right, y) {
   const first = Math.min(...moments);
   const length = Math.max(Math.max(...moments) - first, 1000);
   const x = (moment) => left + ((ms(moment) - first) / length) * (right - left);
-  const style = length > 300 * DAY_MS ? { month: "short", year: "numeric" } : length > 4 * DAY_MS ? DATE : { weekday: "short", ...HOUR };
+  const style = length > 300 * DAY_MS ? { month: "short", ...YEAR } : length > 4 * DAY_MS ? DATE : { weekday: "short", ...HOUR };
   const ticks = [0, 1, 2, 3, 4].map((tick) => {
     const moment = first + (tick * length) / 4;
     return label(written(moment, style), x(moment), y + 15, ["start", "middle", "middle", "middle", "end"][tick]);
@@ -53,12 +53,12 @@ export function spectrum(passages, { source, target }, width) {
   if (!passages.length) return nothing("No case has passed through this segment lately.");
   const [top, bottom] = [18, 176];
   const passed = passages.filter(({ left }) => left);
-  const first = Math.min(...(passed.length ? passed : passages).map(({ entered }) => ms(entered)));
+  // A few very long waits must not squeeze the rest into a corner, so their lines come in from the side.
+  const entries = (passed.length ? passed : passages).map(({ entered }) => ms(entered)).sort((a, b) => a - b);
+  const first = entries[Math.floor(entries.length / 20)];
   const [x, axis] = timeAxis([first, Math.max(locale.now, ...passed.map(({ left }) => ms(left)))], 0, width, bottom);
-  const lines = passages
-    .filter(({ entered }) => ms(entered) >= first)
-    .map(({ entered, left }) =>
-      left ? line("passage", x(entered), top, x(left), bottom) : line("waiting", Math.min(x(entered), width), top, width, (top + bottom) / 2));
+  const lines = svg("svg", { width, height: bottom, class: "clipped" }, passages.map(({ entered, left }) =>
+    left ? line("passage", x(entered), top, x(left), bottom) : line("waiting", Math.min(x(entered), width), top, width, (top + bottom) / 2)));
   return chart("Performance spectrum", width, 212, line("grid", 0, top, width, top), axis, lines,
     label(source, 0, 11, "start", "due"), label(target, 0, 208, "start", "due"));
 }

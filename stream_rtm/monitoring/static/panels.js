@@ -1,11 +1,12 @@
 // Each panel, drawn from what the API gave.
 
 import { timeline } from "./charts.js";
-import { $, DATE, HOUR, count, fillTable, html, locale, percent, span, when, written } from "./parts.js";
+import { $, DATE, HOUR, YEAR, count, counted, fillTable, html, locale, percent, span, when, written } from "./parts.js";
 
 const segmentName = ({ source, target }) => `${source} → ${target}`;
 const driftText = (drift) =>
   `${segmentName(drift)}: ${percent(drift.overdue_share)} of its cases had waited longer than forecasts allowed for, against ${percent(drift.usual_share)} usually.`;
+const isOverdue = ({ deadline }, moment) => deadline != null && new Date(deadline) < new Date(moment);
 const tile = (name, figure, note, kind = "") =>
   html("div", { class: "tile" }, html("span", {}, name), html("b", { class: kind }, figure), html("span", {}, note));
 
@@ -13,9 +14,9 @@ export function showStatus(status) {
   const [model, baseline] = ["model", "baseline"].map((name) => status.scores.find((s) => s.form === "censored" && s.predictor === name));
   document.title = `${status.process} · stream-rtm`;
   $("#name").textContent = status.process;
-  $("#clock").textContent = `${written(status.as_of, { weekday: "short", ...DATE, year: "numeric", ...HOUR })} ${status.timezone}`;
+  $("#clock").textContent = `${written(status.as_of, { weekday: "short", ...DATE, ...YEAR, ...HOUR })} ${status.timezone}`;
   $("#tiles").replaceChildren(
-    tile("Open cases", count(status.open_cases), `${count(status.events)} events streamed`),
+    tile("Open cases", count(status.open_cases), `${counted(status.events, "event")} streamed`),
     status.deadline || status.at_risk
       ? tile("At risk", count(status.at_risk), `${percent(status.risk_threshold)} or more likely to be late`, status.at_risk ? "late" : "")
       : tile("At risk", "–", "Train with --deadline to see risks"),
@@ -39,7 +40,8 @@ export function showCases({ cases, total, offset }, status, chosen, choose) {
   fillTable("#cases", ["Case", "Latest activity", "Silent for", "Due", "Deadline", "Risk"], cases.map((row) => ({
     cells: [
       row.case, row.activity ?? "(other)", span(Math.max(locale.now - new Date(row.last_event), 0) / 1000),
-      when(row.due), when(row.deadline), riskMeter(row.risk, status.risk_threshold),
+      when(row.due), html("span", { class: isOverdue(row, locale.now) ? "overdue" : "" }, when(row.deadline)),
+      riskMeter(row.risk, status.risk_threshold),
     ],
     chosen: row.case === chosen,
     choose: () => choose(row.case),
@@ -62,11 +64,12 @@ export function showCase(explained, id, status) {
   }
   const { forecast, history, reasons, attributes } = explained;
   const row = (left, right) => html("li", {}, html("b", {}, left), html("span", {}, right));
-  const details = html("details", {}, html("summary", {}, `${count(forecast.seq)} events, and attributes`), html("ul", {},
-    history.map((step) => row(written(step.timestamp, { ...DATE, year: "numeric", ...HOUR }), step.activity)),
+  const details = html("details", {}, html("summary", {}, `${counted(forecast.seq, "event")}, and attributes`), html("ul", {},
+    history.map((step) => row(written(step.timestamp, { ...DATE, ...YEAR, ...HOUR }), step.activity)),
     Object.entries(attributes).map(([name, value]) => row(name, String(value)))));
   details.open = panel.querySelector("details")?.open ?? false;
-  const tag = forecast.status !== "open" ? forecast.status.replace("_", " ") : forecast.risk != null && `${percent(forecast.risk)} risk`;
+  const risk = isOverdue(forecast, locale.now) ? "past its deadline" : forecast.risk != null && `${percent(forecast.risk)} risk`;
+  const tag = forecast.status === "open" ? risk : forecast.status.replace("_", " ");
   panel.replaceChildren(
     html("h2", {}, forecast.case, tag && html("span", { class: forecast.risk >= status.risk_threshold ? "tag late" : "tag" }, tag)),
     html("p", { class: "note" }, forecast.status === "done"
@@ -93,7 +96,7 @@ export function showSegments(segments, chosen, choose) {
 export function showAlerts(alerts) {
   const text = (alert) => alert.kind === "drift"
     ? [html("b", { class: "late" }, "Drift in "), driftText(alert)]
-    : [html("b", {}, alert.case), ` is ${percent(alert.risk)} likely to miss ${when(alert.deadline)}.`];
+    : [html("b", {}, alert.case), ` is ${isOverdue(alert, alert.at) ? "still open after" : `${percent(alert.risk)} likely to miss`} ${when(alert.deadline)}.`];
   const items = alerts.slice(0, 50).map((alert) => html("li", {}, html("time", {}, when(alert.at)), html("span", {}, text(alert))));
   $("#alerts ul").replaceChildren(...(items.length ? items : [html("li", { class: "note" }, "None so far.")]));
 }

@@ -18,6 +18,7 @@ export const svg = (tag, attributes = {}, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 export const count = (number) => Math.round(number).toLocaleString("en");
+export const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const percent = (part) => `${Math.round(part * 100)}%`;
 
 export function unitFor(seconds) {
@@ -39,13 +40,15 @@ export function written(moment, parts) {
 }
 
 export const DATE = { day: "numeric", month: "short" };
+export const YEAR = { year: "numeric" };
 export const HOUR = { hour: "2-digit", minute: "2-digit" };
 
 // The nearer a moment is to the stream's clock, the more exactly it is given.
 export function when(moment) {
   if (moment == null) return "–";
   const days = Math.abs(new Date(moment) - locale.now) / 1000 / DAY_S;
-  if (days > 150) return written(moment, { ...DATE, year: "numeric" });
+  const isOtherYear = written(moment, YEAR) !== written(locale.now, YEAR);
+  if (days > (isOtherYear ? 30 : 150)) return written(moment, { ...DATE, ...YEAR });
   return written(moment, { weekday: "short", ...DATE, ...(days < 2 ? HOUR : {}) });
 }
 
