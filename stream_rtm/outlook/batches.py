@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from stream_rtm.events import DAY_S
 from stream_rtm.learning.prospects import PATHS, Prospects
 from stream_rtm.outlook.futures import Timetable
-from stream_rtm.tracking.features import FIRST_SLOT
+from stream_rtm.tracking.features import FIRST_CUTOFF, SLOTS
 from stream_rtm.tracking.tracked import as_numbers
 
-NO_TIMETABLE = Timetable(np.zeros(PATHS, np.bool_), np.zeros((PATHS, 1)), np.ones(PATHS), 0.0, 0.0)
+NO_TIMETABLE = Timetable(np.zeros(PATHS, np.bool_), np.zeros((PATHS, 1)), np.ones(PATHS), np.zeros(1), 0.0)
 WEEK_S = 7.0 * DAY_S
 NEARLY_ALL = 0.8
 """A weekly timetable holds for an activity if this part of its cases leave in that segment's batches."""
@@ -62,7 +62,7 @@ class Batches(NamedTuple):
         for row in np.flatnonzero(is_timed & (segments["source"] != main.source)):
             source, view = int(segments["source"][row]), views[row]
             slots_s = np.tile([view["next_batch_in_s"], view["batch_wait_s"]], (PATHS, 1))
-            waits_s = segments["cutoff_s"][row], view["since_last_batch_s"]
+            waits_s = np.full(2, segments["cutoff_s"][row]), view["since_last_batch_s"]
             timetable = Timetable(shares[row] > _FOLLOW_LOTS, slots_s, np.full(PATHS, WEEK_S), *waits_s)
             weekly[source] = Batch(source, int(view["to"]), float(view["next_batch_in_s"]), timetable)
         if weekly:
@@ -73,10 +73,10 @@ class Batches(NamedTuple):
 
 def _main(source: int, target: int, process: NDArray, batch_share: float) -> Batch:
     """Irregular intervals are taken to be log-logistic, the present one given that it has lasted so far."""
-    view, slots_s = process[0], as_numbers(process)[0, FIRST_SLOT:]
-    cycle_s, cutoff_s, since_s = (float(view[f"main_{name}_s"]) for name in ("cycle", "cutoff", "since"))
-    slots_s, scale = slots_s[~np.isnan(slots_s)], LOGISTIC_SCALE * view["main_spread"]
-    delays = np.ones(PATHS)
+    view, slots = process[0], as_numbers(process)[0, FIRST_CUTOFF:].reshape(2, SLOTS)
+    cutoffs_s, slots_s = (times_s[~np.isnan(slots[1])] for times_s in slots)
+    cycle_s, since_s = float(view["main_cycle_s"]), float(view["main_since_s"])
+    delays, scale = np.ones(PATHS), LOGISTIC_SCALE * view["main_spread"]
     if scale:
         # The logarithm of the odds that an interval is over by now, and then that of each path's own.
         passed = np.log(max(since_s, 1.0) / cycle_s) / scale
@@ -87,7 +87,7 @@ def _main(source: int, target: int, process: NDArray, batch_share: float) -> Bat
         batch_share * (GUESSED if scale else 1.0) > _FOLLOW_LOTS,
         delays[:, None] * slots_s,
         cycle_s * (_CYCLE_LOTS / (1 - _CYCLE_LOTS)) ** scale,
-        cutoff_s,
+        cutoffs_s,
         since_s,
     )
     return Batch(source, target, float(slots_s.min()), timetable)

@@ -29,7 +29,8 @@ class Timetable(NamedTuple):
     slots_s: NDArray
     """A row of times to the batches of the coming cycle."""
     cycle_s: NDArray
-    cutoff_s: float
+    cutoffs_s: NDArray
+    """One for each slot, for all paths."""
     since_s: float
 
 
@@ -53,9 +54,12 @@ def add_paths(
 @inner
 def add_held(futures: NDArray, count: int, paths: NDArray, timetable: Timetable, silence_s: float) -> int:
     """Add the paths that wait for a batch. Only batches that passed the case over count against those."""
+    cutoff_s = 0.0
+    for slot_cutoff_s in timetable.cutoffs_s:
+        cutoff_s = max(cutoff_s, slot_cutoff_s)
     for number in range(len(paths)):
         if timetable.is_followed[number] and paths[number].lead_s == 0:
-            cycles = (silence_s - timetable.since_s - timetable.cutoff_s) / timetable.cycle_s[number]
+            cycles = (silence_s - timetable.since_s - cutoff_s) / timetable.cycle_s[number]
             missed = math.ceil(cycles * timetable.slots_s.shape[1])
             chance = PASSED_OVER / missed**2 if missed > 0 else 1.0
             time_s = _batch_in_s(timetable, number, -silence_s) + paths[number].tail_s
@@ -81,7 +85,7 @@ def _batch_in_s(timetable: Timetable, path: int, arrival_s: float) -> float:
     soonest_s, cycle_s = math.inf, timetable.cycle_s[path]
     for slot in range(timetable.slots_s.shape[1]):
         slot_s = timetable.slots_s[path, slot]
-        cycles = max(np.ceil((arrival_s + timetable.cutoff_s - slot_s) / cycle_s), 0.0)
+        cycles = max(np.ceil((arrival_s + timetable.cutoffs_s[slot] - slot_s) / cycle_s), 0.0)
         soonest_s = min(soonest_s, slot_s + cycles * cycle_s)
     return soonest_s
 

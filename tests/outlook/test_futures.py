@@ -20,7 +20,9 @@ def forecast(silence, timetable=NO_TIMETABLE, said=(0, 0, 0, 0, 0, 0), allowed=n
 
 
 def monthly(since):
-    return Timetable(np.ones(PATHS, bool), np.full((PATHS, 1), 5.0), np.full(PATHS, 30.0), 10.0, float(since))
+    """The next batch is in 5 days, with a cut-off of 10."""
+    slots, cycles, cutoffs = np.full((PATHS, 1), 5.0), np.full(PATHS, 30.0), np.array([10.0])
+    return Timetable(np.ones(PATHS, bool), slots, cycles, cutoffs, float(since))
 
 
 @pytest.mark.parametrize("silence", [40, 200, 3000])
