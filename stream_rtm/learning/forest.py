@@ -6,7 +6,7 @@ leftmost that remains. So the splits can be tried in any order, with no branch.
 
 import re
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -53,6 +53,10 @@ class Forest(msgspec.Struct, dict=True):
             rows = np.arange(len(scores)) if rows is None else rows
             _score(*splits, inputs, rows, block, np.empty(BLOCK, np.uint32), scores)
         return scores
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A forest that a refit hands to the stream comes with its text already read."""
+        return Forest, (self.text, self.columns), {"_splits": self._splits} if self.text else None
 
     @cached_property
     def _splits(self) -> Splits:

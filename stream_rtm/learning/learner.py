@@ -19,7 +19,7 @@ from stream_rtm.learning.forecaster import Forecaster
 from stream_rtm.learning.labels import Labels
 from stream_rtm.learning.paths import Paths
 from stream_rtm.learning.prospects import Prospects
-from stream_rtm.learning.sample import Lesson, Sample
+from stream_rtm.learning.sample import Excerpt, Sample
 from stream_rtm.learning.size import MIN_TREE_CASES
 from stream_rtm.learning.trees import Trees
 from stream_rtm.tables import Snapshot
@@ -54,17 +54,17 @@ class Progress(msgspec.Struct):
 
 @dataclass(frozen=True)
 class Homework:
-    """A review or refit. It shares nothing with the engine, so another thread or process can do it."""
+    """A review or refit. Another thread or process can do it."""
 
-    lesson: Lesson
+    excerpt: Excerpt
     settings: Settings
     grow_trees: bool
 
     def do(self) -> Update:
-        labels = Labels(self.lesson, self.settings)
+        labels = Labels(self.excerpt.lesson(), self.settings)
         paths = Paths.fit(labels, self.settings)
         has_enough = self.grow_trees and labels.case[-1] + 1 >= MIN_TREE_CASES
-        counted = self.lesson.names.layout.counted
+        counted = labels.lesson.names.layout.counted
         return Update(
             paths,
             Blend.fit(labels, paths.lulls),
@@ -125,11 +125,11 @@ class Learner:
     def homework(
         self, names: Names, now_us: int, grow_trees: bool, finished: bool = False
     ) -> Homework | None:
-        lesson = self.sample.lesson(names, now_us, finished)
+        excerpt = self.sample.excerpt(names, now_us, finished)
         self.progress.reviewed = Mark(now_us // names.layout.step_us, self.progress.added)
         if grow_trees:
             self.progress.refitted = self.progress.reviewed
-        return Homework(lesson, self.settings, grow_trees) if len(lesson.seen) else None
+        return Homework(excerpt, self.settings, grow_trees) if len(excerpt) else None
 
     def changes(self) -> Snapshot:
         return Snapshot(self._documents(), {"sample": self.sample.table.changes()})

@@ -1,6 +1,11 @@
 """The learner's bounded sample: whole cases, with what each event saw and what was forecast for it then."""
 
+from __future__ import annotations
+
+import weakref
 from dataclasses import dataclass
+from threading import Lock
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +34,55 @@ class Lesson:
     """Whether every case is known to be over, as in a benchmark that trains on whole cases."""
 
 
+class Excerpt:
+    """The sample as it is now, from which a lesson can be made later, in any thread or process.
+
+    Its rows are copied only when they are needed or about to change, so that a stream does not wait for that.
+    """
+
+    def __init__(
+        self, rows: NDArray, index: NDArray[np.int64] | None, names: Names, now_us: int, finished: bool
+    ) -> None:
+        self._rows, self._index, self._lock = rows, index, Lock()
+        self._about, self._count = (names, now_us, finished), len(rows if index is None else index)
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Excerpt, (self.detach(), None, *self._about)
+
+    def detach(self) -> NDArray:
+        """The rows, as a copy that the sample has no part in."""
+        with self._lock:
+            if self._index is not None:
+                self._rows, self._index = self._rows.take(self._index), None
+            return self._rows
+
+    def lesson(self) -> Lesson:
+        rows = self.detach()
+        rows = rows.take(np.lexsort((rows["basics"]["seq"], rows["time_us"], rows["case_key"])))
+        time_us, count = rows["time_us"].copy(), len(rows)
+        seen = Tracked(
+            row=np.arange(count),
+            case_key=rows["case_key"].copy(),
+            case_row=np.full(count, -1),
+            time_us=time_us,
+            at_us=time_us,
+            clock_us=time_us,
+            basics=rows["basics"].copy(),
+            counts=rows["counts"],
+            ages_s=rows["ages_s"],
+            attributes=rows["attributes"],
+            recent=np.empty((count, 0), np.int16),
+            earlier_attributes=np.empty((count, 0), np.float32),
+            view=np.arange(count),
+            segments=rows["segments"].astype("f8").view(SEGMENT_VIEW).reshape(count, CANDIDATES),
+            process=rows["process"].astype("f8").view(PROCESS_VIEW).reshape(count),
+        )
+        return Lesson(seen, rows["answer"].copy(), *self._about)
+
+
 class Sample:
     """A case is in the sample while its priority is above `threshold`.
 
@@ -39,6 +93,7 @@ class Sample:
     def __init__(self, layout: Layout) -> None:
         self.threshold = -1e300
         self._fade_us = FADE_WINDOWS * WINDOW_STEPS * layout.step_us
+        self._excerpts: weakref.WeakSet[Excerpt] = weakref.WeakSet()
         counted = (len(layout.counted),)
         self.table = Table(
             [
@@ -56,63 +111,49 @@ class Sample:
         )
 
     def __len__(self) -> int:
-        return len(self._filled())
+        return self.table.count
 
     def wanted(self, seen: Tracked) -> NDArray[np.int64]:
         """The rows of `seen` that belong in the sample."""
         return np.flatnonzero((self._priority(seen) > self.threshold) & (seen.time_us == seen.at_us))
 
     def add(self, seen: Tracked, answers: NDArray) -> None:
-        index = self.table.take(len(seen))
-        rows = self.table.rows
+        rows = np.zeros(len(seen), self.table.rows.dtype)
         for name in ("case_key", "time_us", "basics", "counts", "ages_s", "attributes"):
-            rows[name][index] = getattr(seen, name)
-        rows["priority"][index] = self._priority(seen)
-        rows["segments"][index] = as_numbers(seen.segments)[seen.view]
-        rows["process"][index] = as_numbers(seen.process)[seen.view]
-        rows["answer"][index] = answers
+            rows[name] = getattr(seen, name)
+        rows["priority"], rows["answer"] = self._priority(seen), answers
+        rows["segments"], rows["process"] = (
+            as_numbers(seen.segments)[seen.view],
+            as_numbers(seen.process)[seen.view],
+        )
+        self.table.put(self.table.take(len(seen)), rows)
 
     def thin(self) -> None:
-        filled = self._filled()
-        if len(filled) > MAX_ROWS:
+        if len(self) > MAX_ROWS:
+            filled = self.table.taken()
             priority = self.table.rows["priority"][filled]
             self.threshold = float(np.partition(priority, -MAX_ROWS)[-MAX_ROWS])
-            self.table.release(filled[priority <= self.threshold])
+            self._release(filled[priority <= self.threshold])
 
     def drop(self, case_keys: NDArray[np.uint64]) -> None:
         """Take whole cases out."""
-        self.table.release(np.flatnonzero(np.isin(self.table.rows["case_key"], case_keys)))
+        self._release(np.flatnonzero(np.isin(self.table.rows["case_key"][: self.table.size], case_keys)))
 
     def lesson(self, names: Names, now_us: int, finished: bool = False) -> Lesson:
-        rows, index = self.table.rows, self._filled()
-        index = index[finished | (rows["time_us"][index] <= now_us)]
-        index = index[
-            np.lexsort((rows["basics"]["seq"][index], rows["time_us"][index], rows["case_key"][index]))
-        ]
-        rows = self.table.gather(index)
-        time_us, count = rows["time_us"].copy(), len(index)
-        seen = Tracked(
-            row=index,
-            case_key=rows["case_key"].copy(),
-            case_row=np.full(count, -1),
-            time_us=time_us,
-            at_us=time_us,
-            clock_us=time_us,
-            basics=rows["basics"].copy(),
-            counts=rows["counts"],
-            ages_s=rows["ages_s"],
-            attributes=rows["attributes"],
-            recent=np.empty((count, 0), np.int16),
-            earlier_attributes=np.empty((count, 0), np.float32),
-            view=np.arange(count),
-            segments=rows["segments"].astype("f8").view(SEGMENT_VIEW).reshape(count, CANDIDATES),
-            process=rows["process"].astype("f8").view(PROCESS_VIEW).reshape(count),
-        )
-        frozen = Names(names.layout, list(names.activities), {k: list(v) for k, v in names.values.items()})
-        return Lesson(seen, rows["answer"].copy(), frozen, now_us, finished)
+        return self.excerpt(names, now_us, finished).lesson()
 
-    def _filled(self) -> NDArray[np.int64]:
-        return np.flatnonzero(self.table.rows["basics"]["seq"])
+    def excerpt(self, names: Names, now_us: int, finished: bool = False) -> Excerpt:
+        index = self.table.taken()
+        index = index[finished | (self.table.rows["time_us"][index] <= now_us)]
+        frozen = Names(names.layout, list(names.activities), {k: list(v) for k, v in names.values.items()})
+        self._excerpts.add(excerpt := Excerpt(self.table.rows, index, frozen, now_us, finished))
+        return excerpt
+
+    def _release(self, index: NDArray[np.int64]) -> None:
+        """Nothing else changes a row that is in the sample."""
+        for excerpt in self._excerpts if len(index) else ():
+            excerpt.detach()
+        self.table.release(index)
 
     def _priority(self, seen: Tracked) -> NDArray[np.float64]:
         start_us = seen.at_us - seen.basics["elapsed_s"].astype(np.float64) * SECOND_US

@@ -16,6 +16,7 @@ from stream_rtm.learning.model import Manifest
 from stream_rtm.logs.assemble import DERIVED_ID
 from stream_rtm.logs.instants import parse_timestamp
 from stream_rtm.runtime import columns
+from stream_rtm.runtime.columns import MAX_TEXT_BYTES
 from stream_rtm.runtime.config import Process
 from stream_rtm.runtime.dead_letters import DeadLetter
 from stream_rtm.runtime.fields import Fields
@@ -26,7 +27,7 @@ from stream_rtm.tracking.records import NEVER
 
 CONTROL = "rtm_control"
 CORE = ("event_id", "case", "activity", "timestamp", CONTROL, "deadline")
-MAX_TEXT_BYTES = 1000
+_DERIVED_ID = DERIVED_ID.format("{}-{}", "{}")
 
 
 class Decoder:
@@ -49,14 +50,14 @@ class Decoder:
     def decode(self, messages: Sequence[Any]) -> Records:
         facts, problems = _facts(messages), dict[int, tuple[str, str]]()
         rows = self._parse(list(map(type(messages[0]).value, messages)), facts["size"], problems)
-        frame = self._frame(rows, facts)
-        facts["time_us"] = frame["timestamp"].to_physical().fill_null(NEVER).to_numpy()
+        is_too_long = np.zeros(len(rows), np.bool_)
+        frame = self._frame(rows, facts, is_too_long)
         notes = np.full(len(messages), None, object)
         controls = self._fields.values(rows, CONTROL)
         is_control = np.zeros(len(rows), np.bool_)
         if controls.count(None) < len(controls):
             is_control = np.array([control is not None for control in controls])
-        facts["is_event"] = _is_sound(frame) & ~is_control
+        facts["is_event"] = _is_complete(frame) & ~is_too_long & ~is_control
         for row in np.flatnonzero(~facts["is_event"]).tolist():
             found = problems.get(row) or self._examine(rows[row], frame.row(row, named=True), facts[row])
             if isinstance(found, Correction):
@@ -82,15 +83,21 @@ class Decoder:
                 rows.append(self._fields.blank)
         return rows
 
-    def _frame(self, rows: list, facts: NDArray) -> pl.DataFrame:
-        ids, *core = (columns.texts(name, self._fields.values(rows, name)) for name in CORE[:3])
+    def _frame(self, rows: list, facts: NDArray, is_too_long: NDArray[np.bool_]) -> pl.DataFrame:
+        """It fills in the facts' times."""
+        ids, *core = (columns.texts(name, self._fields.values(rows, name), is_too_long) for name in CORE[:3])
         timestamp, offsets = columns.moments(self._fields.values(rows, "timestamp"), self._timezone)
+        facts["time_us"] = np.maximum(timestamp.to_numpy().view(np.int64), NEVER)  # null is lower still
         if ids.has_nulls():
-            place = pl.format("{}-{}", pl.Series(facts["partition"]), pl.Series(facts["offset"]))
-            derived = pl.format(DERIVED_ID, place, timestamp.to_physical() // SECOND_US)
-            ids = ids.fill_null(pl.select(derived).to_series())
+            places = (
+                facts["partition"].tolist(),
+                facts["offset"].tolist(),
+                (facts["time_us"] // SECOND_US).tolist(),
+            )
+            pairs = zip(ids.to_list(), map(_DERIVED_ID.format, *places), strict=True)
+            ids = pl.Series(ids.name, [given or derived for given, derived in pairs], pl.String)
         attributes = [
-            columns.texts(attribute.name, self._fields.values(rows, attribute.name))
+            columns.texts(attribute.name, self._fields.values(rows, attribute.name), is_too_long)
             if attribute.kind == "category"
             else columns.numbers(attribute.name, self._fields.values(rows, attribute.name), self._timezone)
             for attribute in self._attributes
@@ -127,11 +134,9 @@ def _facts(messages: Sequence[Any]) -> NDArray:
     return facts
 
 
-def _is_sound(frame: pl.DataFrame) -> NDArray[np.bool_]:
-    is_sound = np.ones(len(frame), np.bool_)
-    for column in frame:
-        if column.name in CORE[1:4] and column.has_nulls():
-            is_sound &= column.is_not_null().to_numpy()
-        if column.dtype == pl.String:
-            is_sound &= ~(column.str.len_bytes().to_numpy() > MAX_TEXT_BYTES)
-    return is_sound
+def _is_complete(frame: pl.DataFrame) -> NDArray[np.bool_]:
+    is_complete = np.ones(len(frame), np.bool_)
+    for name in CORE[1:4]:
+        if frame[name].has_nulls():
+            is_complete &= frame[name].is_not_null().to_numpy()
+    return is_complete

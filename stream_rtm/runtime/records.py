@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 import polars as pl
@@ -41,7 +42,7 @@ class Records:
             return later
         return Records(
             pl.concat([self.frame, later.frame], rechunk=True),
-            np.concatenate([self.facts, later.facts]),
+            np.concatenate([self.facts.view(np.uint8), later.facts.view(np.uint8)]).view(FACTS),
             np.concatenate([self.notes, later.notes]),
         )
 
@@ -53,14 +54,15 @@ class Records:
 
     def by_partition(self) -> dict[int, NDArray[np.int64]]:
         """The rows of each partition that has some."""
-        order = np.argsort(self.facts["partition"], kind="stable")
-        partitions, starts = np.unique(self.facts["partition"][order], return_index=True)
-        return dict(zip(partitions.tolist(), np.split(order, starts)[1:], strict=True))
+        partitions = self.facts["partition"]
+        order, counts = partitions.argsort(kind="stable"), np.bincount(partitions).tolist()
+        ends = zip(counts, accumulate(counts), strict=True)
+        return {partition: order[end - count : end] for partition, (count, end) in enumerate(ends) if count}
 
     def _take(self, rows: NDArray[np.int64]) -> Records:
         if not len(rows):
             return _NONE
-        if np.all(np.diff(rows) == 1):
+        if (rows[1:] - rows[:-1] == 1).all():
             run = slice(int(rows[0]), int(rows[-1]) + 1)
             return Records(self.frame[run], self.facts[run], self.notes[run])
         return Records(self.frame[rows], self.facts.take(rows), self.notes[rows])

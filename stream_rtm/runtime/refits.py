@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import multiprocessing
 import os
+import pickle
 import signal
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
@@ -57,7 +58,11 @@ class Refits:
         self._result = self._courier.submit(self._exchange, homework)
 
     def _exchange(self, homework: Homework) -> Update:
-        self._pipe.send(homework)
+        """The sample goes beside the pickle, since copying it into one would hold the GIL all the while."""
+        arrays: list[pickle.PickleBuffer] = []
+        self._pipe.send((pickle.dumps(homework, 5, buffer_callback=arrays.append), len(arrays)))
+        for array in arrays:
+            self._pipe.send_bytes(array.raw())
         return self._pipe.recv()
 
     def _stop_child(self) -> None:
@@ -73,4 +78,5 @@ def _serve(pipe: Connection) -> None:
     os.nice(5)
     with suppress(EOFError, ConnectionError):
         while True:
-            pipe.send(pipe.recv().do())
+            pickled, arrays = pipe.recv()
+            pipe.send(pickle.loads(pickled, buffers=[pipe.recv_bytes() for _ in range(arrays)]).do())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -58,10 +58,8 @@ class Tracked:
         return len(self.row)
 
     def take(self, rows: NDArray) -> Tracked:
-        shared = ("segments", "process")
-        return replace(
-            self, **{f.name: getattr(self, f.name)[rows] for f in fields(self) if f.name not in shared}
-        )
+        rows, shared = rows.nonzero()[0] if rows.dtype == np.bool_ else rows, ("segments", "process")
+        return Tracked(**{name: a if name in shared else a.take(rows, 0) for name, a in vars(self).items()})
 
 
 def width(record: np.dtype) -> int:
