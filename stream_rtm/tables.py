@@ -95,7 +95,7 @@ class Table:
         """Clear rows and offer them to `take` again."""
         if len(index):
             self.clear(index)
-            self._free = np.sort(np.concatenate([self._free, index]))
+            self._free = np.sort(np.concatenate([self._free, np.sort(index)]), kind="stable")  # a merge
 
     def changes(self) -> Rows:
         """The rows written since the last call."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import signal
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from threading import Event, Thread
@@ -23,6 +24,7 @@ def running(service: Service, *, has_page: bool = False) -> Iterator[tuple[Hooks
 
     hooks, stop = Hooks(), Event()
     gc.set_threshold(100_000)  # or each batch's messages set off collections that have nothing to free
+    sys.setswitchinterval(0.0002)  # a batch lets go of the GIL some hundred times, and must get it back soon
 
     def on_signal(number: int, _: object) -> None:
         signal.signal(number, signal.SIG_DFL)  # a second one ends the process at once, which is safe too

@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Mapping
 
 import numpy as np
+from numpy.typing import NDArray
 
+from stream_rtm.compiled import compiled
 from stream_rtm.tables import Rows
 
 PAGE_BYTES = 16 * 2**20
@@ -14,13 +16,24 @@ def ranges_by_page(rows: Rows) -> Iterator[tuple[int, bytes, bytes]]:
     width = rows.data.shape[1]
     if not rows.data.size:
         return
-    pages, places = np.divmod(rows.index, PAGE_BYTES // width)
-    for page in range(pages[0], pages[-1] + 1):
-        start, end = np.searchsorted(pages, [page, page + 1])
-        if start < end:
-            firsts = np.flatnonzero(np.diff(places[start:end], prepend=-2) != 1)
-            runs = np.column_stack([places[start + firsts], np.diff(firsts, append=end - start)])
-            yield page, (runs * width).astype("<u4").tobytes(), rows.data[start:end].tobytes()
+    runs, start = np.empty((len(rows.index), 2), "<u4"), 0
+    while start < len(rows.index):
+        page, count, end = _runs(rows.index, start, PAGE_BYTES // width, width, runs)
+        yield page, runs[:count].tobytes(), rows.data[start:end].tobytes()
+        start = end
+
+
+@compiled
+def _runs(index: NDArray, start: int, page_rows: int, width: int, runs: NDArray) -> tuple[int, int, int]:
+    """Fill in the runs of the page that row `start` is on. Return it, their count and the next row."""
+    page, count, end = index[start] // page_rows, 0, start
+    while end < len(index) and index[end] < (page + 1) * page_rows:
+        if end == start or index[end] > index[end - 1] + 1:
+            runs[count, 0], runs[count, 1] = (index[end] - page * page_rows) * width, 0
+            count += 1
+        runs[count - 1, 1] += width
+        end += 1
+    return page, count, end
 
 
 def rows_from(pages: Mapping[int, bytes], width: int) -> Rows:

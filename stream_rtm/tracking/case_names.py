@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
-from xxhash import xxh3_64_intdigest
+from xxhash import xxh3_64_digest
 
 from stream_rtm import journal
-from stream_rtm.compiled import compiled, inner
+from stream_rtm.compiled import compiled, inlined
 from stream_rtm.tables import grown
 
 SLOT = np.dtype([("key", "u8"), ("row", "i4"), ("is_used", "i4")])
@@ -17,8 +17,12 @@ FULLEST = 0.7
 
 
 def keys_of(texts: list[str]) -> NDArray[np.uint64]:
+    return keys_of_encoded(list(map(str.encode, texts)))
+
+
+def keys_of_encoded(texts: list[bytes]) -> NDArray[np.uint64]:
     """Hashes that are the same in every run and release."""
-    return np.fromiter(map(xxh3_64_intdigest, map(str.encode, texts)), np.uint64, len(texts))
+    return np.frombuffer(b"".join(map(xxh3_64_digest, texts)), ">u8").astype(np.uint64)
 
 
 class CaseIds(Mapping[int, str]):
@@ -78,7 +82,7 @@ class CaseRows(Mapping[str, int]):
         self._build(keys, rows, 0)
 
     def __getitem__(self, name: str) -> int:
-        row = _find(self._slots, np.uint64(xxh3_64_intdigest(name.encode(errors="replace"))))
+        row = _find(self._slots, keys_of_encoded([name.encode(errors="replace")])[0])
         if self._ids.get(row) != name:
             raise KeyError(name)
         return row
@@ -109,7 +113,7 @@ class CaseRows(Mapping[str, int]):
         self._slots = slots
 
 
-@inner
+@inlined
 def _slot_of(slots: NDArray, key: np.uint64) -> np.uint64:
     """The key's slot, or the unused one that it would get."""
     mask = np.uint64(len(slots) - 1)

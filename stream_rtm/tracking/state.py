@@ -25,6 +25,8 @@ class State:
         self.cases = Table(records.CASE)
         self.attributes = Table(np.float32, len(layout.attributes))
         self.trail = Table(records.TRAIL)
+        self.quiet_until_us = np.zeros(0)
+        """For each case, until when a sweep can pass over it. It only saves time, and so is not stored."""
         self._tables = {name: table for name, table in vars(self).items() if isinstance(table, Table)}
 
         activities, values = msgspec.json.decode(stored.documents["names"] if stored else b"[[], {}]")
@@ -37,13 +39,13 @@ class State:
         if stored:
             for name, table in self._tables.items():
                 table.restore(stored.tables[name])
-            self.attributes.reserve(self.cases.size)  # rows with no columns are blank, and so not stored
         else:
             self.header.take(1)
             header = self.header.rows[0]
             header["clock_us"] = NEVER
             for name in ("step_us", "resolution_us", "max_jump_us"):
                 header[name] = getattr(layout, name)
+        self._make_room_beside_cases()
         self.case_ids = CaseIds(stored.case_ids if stored else {})
         rows = self.case_ids.rows()
         self.case_rows = CaseRows(self.case_ids, self.cases.rows["key"][rows], rows)
@@ -74,15 +76,16 @@ class State:
             self.moves.journal[: journal.FIRST_LINK + moves],
         )
 
-    def rows_of(self, ids: list[str], keys: NDArray[np.uint64]) -> NDArray[np.int64]:
-        """The row of each case, made if the case is new."""
+    def rows_of(self, ids: list[bytes], keys: NDArray[np.uint64]) -> NDArray[np.int64]:
+        """The row of each case that has an event, made if the case is new."""
         rows, firsts = self.case_rows.place(keys, self.cases.next_blank(len(ids)))
         if len(firsts):
             new_rows = self.cases.take(len(firsts))
             self.cases.rows["key"][new_rows] = keys[firsts]
-            self.attributes.reserve(self.cases.size)
+            self._make_room_beside_cases()
             self.attributes.rows[new_rows] = np.nan
-            self.case_ids.put(new_rows, list(map(ids.__getitem__, firsts.tolist())))
+            self.case_ids.put(new_rows, [ids[first].decode() for first in firsts.tolist()])
+        self.quiet_until_us[rows] = -np.inf
         return rows
 
     def trail_of(self, row: int, most: int) -> list[tuple[int, int]]:
@@ -115,6 +118,11 @@ class State:
     def contents(self) -> Snapshot:
         tables = {name: table.contents() for name, table in self._tables.items()}
         return Snapshot({"names": self._encoded_names()}, tables, self.case_ids.contents())
+
+    def _make_room_beside_cases(self) -> None:
+        self.attributes.reserve(self.cases.size)
+        if self.cases.size > len(self.quiet_until_us):
+            self.quiet_until_us = np.full(2 * self.cases.size, -np.inf)
 
     def _add_activity(self, code: int) -> None:
         self.activities.reserve(code + 1)

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_rtm.compiled import compiled
+from stream_rtm.compiled import compiled, inner
 from stream_rtm.events import SECOND_US
 from stream_rtm.tracking import end_batches, segments, start_batches
-from stream_rtm.tracking.records import Shared
+from stream_rtm.tracking.records import Record, Shared
 
 MAIN_SHARE = 0.5
 MAIN_CYCLE = 0.15
@@ -60,11 +60,15 @@ def _main_segment(shared: Shared) -> int:
 
 
 @compiled
-def sweep_cases(shared: Shared, cases: NDArray, changed: NDArray, expired: NDArray) -> None:
+def sweep_cases(
+    shared: Shared, cases: NDArray, quiet_until_us: NDArray, changed: NDArray, expired: NDArray
+) -> None:
     """Take silent cases out of the queues, and mark those to forget. Some may be marked already."""
     header = shared.header[0]
     for row in range(len(cases)):
-        case = cases[row]
+        if header.clock_us < quiet_until_us[row] and not expired[row]:
+            continue
+        case, quiet_until_us[row] = cases[row], np.inf
         if case.seq:
             activity = shared.activities[case.activity]
             if case.joined_us < case.last_us < header.clock_us + header.step_us:
@@ -77,6 +81,16 @@ def sweep_cases(shared: Shared, cases: NDArray, changed: NDArray, expired: NDArr
             if case.queued and (expired[row] or silence_s > activity.patience_s):
                 segments.change_queue(header, activity, case.joined_us, -1)
                 case.queued, changed[row] = 0, True
+            quiet_until_us[row] = _quiet_until_us(case, activity)
+
+
+@inner
+def _quiet_until_us(case: Record, activity: Record) -> float:
+    """A moment before which no sweep would change the case. It is a second early, because of rounding."""
+    if case.joined_us < case.last_us:
+        return -np.inf
+    silence_s = min(activity.memory_s, activity.patience_s) if case.queued else activity.memory_s
+    return case.last_us + (silence_s - 1) * SECOND_US
 
 
 @compiled

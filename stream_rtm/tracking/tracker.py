@@ -13,7 +13,7 @@ from stream_rtm.logs.timestamps import parse_timestamps
 from stream_rtm.tables import Snapshot
 from stream_rtm.tracking import cases, sweep
 from stream_rtm.tracking.calendar import utc_offsets_s
-from stream_rtm.tracking.case_names import keys_of
+from stream_rtm.tracking.case_names import keys_of_encoded
 from stream_rtm.tracking.clock import read_clock
 from stream_rtm.tracking.features import CANDIDATES, CASE_VIEW, PROCESS_VIEW, SEGMENT_VIEW
 from stream_rtm.tracking.layout import Attribute, Layout
@@ -137,16 +137,17 @@ class Tracker:
 
     def _encode(self, events: EventBatch, clocks_us: NDArray[np.int64]) -> cases.Arrivals:
         frame, time_us, zone = events.frame, events.time_us.copy(), self.settings.timezone
-        given, ids = set(frame.columns), frame["case"].to_list()
+        given = set(frame.columns)
+        ids, event_ids = (frame[name].cast(pl.Binary).to_list() for name in ("case", "event_id"))
         attributes = np.full((len(self.layout.attributes), len(events)), np.nan)
         for place, attribute in enumerate(self.layout.attributes):
             if attribute.name in given and (values := frame[attribute.name]).null_count() < len(events):
                 attributes[place] = self._encode_attribute(attribute, values)
-        case_keys = keys_of(ids)
+        case_keys = keys_of_encoded(ids)
         return cases.Arrivals(
             case=self.state.rows_of(ids, case_keys),
             case_key=case_keys,
-            event_key=keys_of(frame["event_id"].to_list()),
+            event_key=keys_of_encoded(event_ids),
             activity=self.state.activity_codes.encode(frame["activity"]).astype(np.int32),
             time_us=time_us,
             clock_us=clocks_us,
@@ -191,7 +192,7 @@ class Tracker:
         excess = max(len(state.case_rows) - self.settings.max_cases, 0)
         if excess:
             expired[np.lexsort((rows["key"], rows["joined_us"], rows["seq"] == 0))[:excess]] = True
-        sweep.sweep_cases(state.shared(), rows, changed, expired)
+        sweep.sweep_cases(state.shared(), rows, state.quiet_until_us, changed, expired)
         state.cases.touch(np.flatnonzero(changed))
         gone = np.flatnonzero(expired)
         if len(gone):

@@ -1,5 +1,7 @@
 """The compiled scorer gives what LightGBM gives, and trees that do not help are not kept."""
 
+import pickle
+
 import lightgbm
 import numpy as np
 import pytest
@@ -60,3 +62,8 @@ def test_trees_that_fail_on_the_held_out_cases_are_dropped():
     inputs, forest = grown(0, 6, held_out_sign=-1)
     assert not forest.text
     assert not forest.score(inputs).any()
+
+
+def test_a_forest_from_another_process_scores_the_same():
+    inputs, _, forest = boosted(8)
+    assert np.array_equal(pickle.loads(pickle.dumps(forest)).score(inputs), forest.score(inputs))

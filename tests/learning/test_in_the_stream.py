@@ -1,5 +1,7 @@
 """What the learner makes of attributes, of drift and of a long stream."""
 
+import pickle
+
 import numpy as np
 import polars as pl
 import pytest
@@ -77,3 +79,14 @@ def test_state_and_sample_stop_growing(monkeypatch):
     assert len(engine.learner.sample) < 1700
     assert len(engine.tracker.state.case_rows) < 0.2 * log.frame["case"].n_unique()
     assert sizes[-1] < 1.25 * sizes[1]
+
+
+def test_homework_is_done_on_the_sample_as_it_was_when_it_was_set(model, stream):
+    engine = Engine(model)
+    sample, moment = engine.learner.sample, (engine.tracker.state.names, engine.tracker.clock_us)
+    expected, excerpt = sample.lesson(*moment), sample.excerpt(*moment)
+    sample.drop(expected.seen.case_key[::2])
+    engine.process(stream[:300])
+    lesson = pickle.loads(pickle.dumps(excerpt)).lesson()
+    assert np.array_equal(lesson.seen.case_key, expected.seen.case_key)
+    assert lesson.answers.tobytes() == expected.answers.tobytes()

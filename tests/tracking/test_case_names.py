@@ -10,7 +10,9 @@ def test_ids_and_rows_agree_with_a_dict_as_cases_come_and_go(model):
     random, state, known, stored = np.random.default_rng(0), State(model.manifest.layout), {}, {}
     for turn in range(60):
         ids = [str(n) if n else "" for n in random.integers(0, 20 * turn + 1, random.integers(0, 300))]
-        for name, row in zip(ids, state.rows_of(ids, keys_of(ids)).tolist(), strict=True):
+        for name, row in zip(
+            ids, state.rows_of(list(map(str.encode, ids)), keys_of(ids)).tolist(), strict=True
+        ):
             assert known.setdefault(name, row) == row
         gone = [name for name in known if random.random() < 0.3]
         if gone:
