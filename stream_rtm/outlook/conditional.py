@@ -19,6 +19,8 @@ PACE = 0.6
 """Paths are scaled by (last forecast / their median) ** (PACE * the chance of so long a silence)."""
 TRUST = 4.0
 """The last forecast weighs (the chance of so long a silence * the part of it still ahead) ** TRUST."""
+HINDSIGHT = 0.35
+"""The weight that the state's present rate of endings gains on the last `p_done`, an older model's."""
 SLACK = 0.05
 """The interval reaches at least this part of the median either way: no batch runs to the second."""
 SUREST = 0.99
@@ -65,11 +67,19 @@ def _look_ahead(known: Known, timetable: Timetable, cases: Silent, futures: NDAr
         count = add_held(futures, count, usual, timetable, silence_s)
         count = add_stalls(futures, count, usual, silence_s)
         waiting = min(_to_ranks(futures[:count]), 1.0)
-        p_done = said.p_done if said.seq else known.p_done[state]
-        now[i].p_done = p_done / max(p_done + (1 - p_done) * waiting, 1e-30)
         is_fresh = said.seq and said.remaining_s > silence_s
         trust = (waiting * (1 - silence_s / said.remaining_s)) ** TRUST if is_fresh else 0.0
+        own = 1 - HINDSIGHT * (1 - trust) if said.seq else 0.0
+        now[i].p_done = _done(said.p_done, known.p_done[state], own, waiting)
         _bend(futures[:count], said, silence_s, trust, cases.allowed_s[i], now[i])
+
+
+@inner
+def _done(said: float, usual: float, own: float, waiting: float) -> float:
+    """The chance that the case is over: a mean of two odds, with `own` on the first, given the silence."""
+    over = said**own * usual ** (1 - own)
+    goes_on = (1 - said) ** own * (1 - usual) ** (1 - own)
+    return over / max(over + goes_on * waiting, 1e-30)
 
 
 @inner

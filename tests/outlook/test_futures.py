@@ -52,6 +52,12 @@ def test_a_case_that_was_forecast_to_be_slow_stays_slower_than_others():
     assert forecast(20, said=(1, 60, 10, 90, 0.1, 0))["remaining_s"] > 1.5 * forecast(20)["remaining_s"]
 
 
+def test_an_old_chance_of_ending_gives_way_to_what_has_been_learned_since():
+    fresh, old = (forecast(s, monthly(since=100), said=(1, 20, 5, 40, 0.6, 0))["p_done"] for s in (0, 50))
+    assert fresh == pytest.approx(0.6)
+    assert 0.1 < old < 0.4
+
+
 def test_the_risk_agrees_with_the_median_and_the_interval():
     said = (1, 25, 10, 50, 0.1, 0)
     now = forecast(3, said=said)

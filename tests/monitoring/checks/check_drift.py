@@ -50,7 +50,7 @@ def errors_by_period(events, forecasts, drift_us):
 
 
 @pytest.mark.parametrize(("seed", "day"), [(20, 150), (21, 152), (22, 154), (23, 156)])
-def test_it_alerts_early_names_the_segment_and_recovers(seed, day, report):
+def test_it_warns_early_names_the_segment_and_recovers(seed, day, report):
     simulation = Simulation(days=day + 3 * PERIOD_DAYS, cases_per_day=CASES_PER_DAY, seed=seed, drift_day=day)
     events, forecasts, alerts = follow(simulation)
     assert [(alert["source"], alert["target"]) for alert in alerts] == [truth.PAYMENT_SEGMENT]
