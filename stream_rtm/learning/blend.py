@@ -6,16 +6,19 @@ case is open. Judging by finished cases alone would flatter short forecasts.
 
 from __future__ import annotations
 
+import math
+
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from stream_rtm.compiled import compiled
 from stream_rtm.learning import groups
 from stream_rtm.learning.answers import ANSWER, EXPERTS
 from stream_rtm.learning.labels import Labels
 from stream_rtm.learning.lulls import Lulls
 from stream_rtm.learning.paths import LEVELS
-from stream_rtm.learning.states import States
+from stream_rtm.learning.states import States, look_up
 from stream_rtm.tracking.tracked import Names, Tracked, as_numbers, width
 
 MIN_CASES = 30
@@ -75,10 +78,35 @@ class Blend(msgspec.Struct):
         )
 
     def apply(self, seen: Tracked, names: Names, answers: NDArray) -> None:
-        weights = self.weights[self.states.number(names, seen.basics["activity"])]
-        logs = np.log(as_numbers(answers)[:, FIRST_EXPERT:].astype(np.float64) + self.knee_s)
-        blended = np.exp((weights * np.where(np.isnan(logs), logs[:, :1], logs)).sum(axis=1))
-        answers["remaining_s"] = remaining_s = np.maximum(blended - self.knee_s, 0).astype(np.float32)
-        answers["lower_s"] = ((answers["raw_lower_s"] + 1) * self.lower_factor - 1).clip(0, remaining_s)
-        upper_s = np.minimum((answers["raw_upper_s"] + 1) * self.upper_factor - 1, self.longest_s)
-        answers["upper_s"] = np.maximum(upper_s, remaining_s)
+        logs = np.log(
+            np.add(as_numbers(answers)[:, FIRST_EXPERT:].T, self.knee_s, order="C", dtype=np.float64)
+        )
+        mean = np.empty(len(answers))
+        _weigh(self.states.numbers.table(names.activities), self.weights, seen.basics, logs, mean)
+        _bound(np.exp(mean), self.knee_s, self.lower_factor, self.upper_factor, self.longest_s, answers)
+
+
+@compiled
+def _weigh(numbers: NDArray, weights: NDArray, basics: NDArray, logs: NDArray, mean: NDArray) -> None:
+    """The median speaks for an expert that has no answer."""
+    for i in range(len(mean)):
+        own, total = weights[look_up(numbers, basics[i].activity)], 0.0
+        for expert in range(len(own)):
+            total += own[expert] * logs[0 if math.isnan(logs[expert, i]) else expert, i]
+        mean[i] = total
+
+
+@compiled
+def _bound(
+    blended_s: NDArray,
+    knee_s: float,
+    lower_factor: float,
+    upper_factor: float,
+    longest_s: float,
+    answers: NDArray,
+) -> None:
+    for i in range(len(answers)):
+        answer = answers[i]
+        answer.remaining_s = max(blended_s[i] - knee_s, 0.0)
+        answer.lower_s = min(max((answer.raw_lower_s + 1) * lower_factor - 1, 0.0), answer.remaining_s)
+        answer.upper_s = max(min((answer.raw_upper_s + 1) * upper_factor - 1, longest_s), answer.remaining_s)

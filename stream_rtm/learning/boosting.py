@@ -94,3 +94,8 @@ def grow(
     return (
         forest if loss(start[judging] + forest.score(inputs[judging])) <= loss(start[judging]) else Forest()
     )
+
+
+def from_log(scores: NDArray) -> NDArray:
+    """Seconds from scores of `log1p(seconds)`."""
+    return np.expm1(np.minimum(np.maximum(scores, 0), 25))

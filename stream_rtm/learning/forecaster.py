@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import get_type_hints
 
-import numpy as np
 from numpy.typing import NDArray
 
 from stream_rtm.belief.network import Network
 from stream_rtm.belief.surprise import Surprise
+from stream_rtm.compiled import compiled
 from stream_rtm.learning import codec
 from stream_rtm.learning.answers import ANSWER
 from stream_rtm.learning.blend import Blend
 from stream_rtm.learning.paths import Paths
-from stream_rtm.learning.timed import PATHS, at_same_rank
+from stream_rtm.learning.states import look_up
+from stream_rtm.learning.timed import PATHS, rank_paths
 from stream_rtm.learning.trees import Trees
-from stream_rtm.tracking.tracked import Names, Tracked, unknown
+from stream_rtm.tracking.tracked import Names, Tracked, as_numbers, unknown
 
 NEARLY_CERTAIN = 0.9999
 """A `p_done` of 1 is kept for certain ends."""
@@ -39,32 +41,16 @@ class Forecaster:
 
     def answer(self, seen: Tracked, names: Names) -> NDArray:
         """A record of `ANSWER` for each event, counted from the case's latest event."""
-        is_end = self.paths.is_end(seen, names)
-        answers = unknown((len(seen),), ANSWER)
-        for name in ("remaining_s", "lower_s", "upper_s", "wait_s", "candidate"):
-            answers[name] = 0
-        answers["p_done"] = 1
-        going_on = np.flatnonzero(~is_end)
-        if len(going_on):
-            answers[going_on] = self._answer_open(seen.take(going_on) if is_end.any() else seen, names)
-        return answers
-
-    def _answer_open(self, seen: Tracked, names: Names) -> NDArray:
-        answers = unanswered(seen)
-        state = self.paths.states.of(seen, names)
-        answers["raw_lower_s"], answers["median"], answers["raw_upper_s"] = self.paths.remaining_s[state].T
-        answers["p_done"], answers["wait_s"] = self.paths.p_done[state], self.paths.wait_s[state]
-        paths_s, rows = self.paths.run(seen, names, state)
-        answers["paths"] = (paths_s[rows, PATHS // 2 - 1] + paths_s[rows, PATHS // 2]) / 2
+        answers, paths = unknown((len(seen),), ANSWER), self.paths
+        state = paths.states.of(seen.basics, names)
+        paths_s, rows = paths.run(seen, names, state)
+        _answer_by_state(paths.remaining_s, paths.p_done, paths.wait_s, state, paths_s, rows, answers)
         if self.trees:
             self.trees.answer(seen, names, answers)
-            ranked_s = answers["case_trees"].copy()
-            at_same_rank(self.paths.usual_s, state, paths_s, rows, ranked_s)
-            answers["ranked_paths"] = ranked_s
+            rank_paths(paths.usual_s, state, paths_s, rows, answers)
         self.blend.apply(seen, names, answers)
-        for name in ("lower_s", "remaining_s", "upper_s"):
-            answers[name] = self.paths.lulls.stretch(seen.basics, answers[name])
-        answers["p_done"] = np.minimum(answers["p_done"], NEARLY_CERTAIN)
+        paths.lulls.stretch_answers(seen.basics, answers)
+        _settle_ends(paths.is_end.table(names.activities), seen.basics, as_numbers(answers), answers)
         return answers
 
     def documents(self, known: Forecaster | None = None) -> dict[str, bytes]:
@@ -88,3 +74,32 @@ def unanswered(seen: Tracked) -> NDArray:
     answers = unknown((len(seen),), ANSWER)
     answers["candidate"] = 0
     return answers
+
+
+@compiled
+def _answer_by_state(
+    remaining_s: NDArray,
+    p_done: NDArray,
+    wait_s: NDArray,
+    state: NDArray,
+    paths_s: NDArray,
+    rows: NDArray,
+    answers: NDArray,
+) -> None:
+    for i in range(len(answers)):
+        answer, usual_s, own_s = answers[i], remaining_s[state[i]], paths_s[rows[i]]
+        answer.raw_lower_s, answer.median, answer.raw_upper_s = usual_s[0], usual_s[1], usual_s[2]
+        answer.p_done, answer.wait_s, answer.candidate = p_done[state[i]], wait_s[state[i]], 0
+        answer.paths = (own_s[PATHS // 2 - 1] + own_s[PATHS // 2]) / 2
+
+
+@compiled
+def _settle_ends(is_end: NDArray, basics: NDArray, numbers: NDArray, answers: NDArray) -> None:
+    for i in range(len(answers)):
+        answer = answers[i]
+        answer.p_done = min(answer.p_done, NEARLY_CERTAIN)
+        if look_up(is_end, basics[i].activity):
+            for j in range(numbers.shape[1]):
+                numbers[i, j] = math.nan
+            answer.remaining_s = answer.lower_s = answer.upper_s = answer.wait_s = answer.candidate = 0
+            answer.p_done = 1

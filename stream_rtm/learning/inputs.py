@@ -2,32 +2,44 @@
 
 from __future__ import annotations
 
+import math
 from functools import cached_property
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from stream_rtm.compiled import compiled, inlined
 from stream_rtm.learning import groups
+from stream_rtm.learning.effects import fit_effects
 from stream_rtm.learning.labels import Labels
-from stream_rtm.learning.states import Lookup
+from stream_rtm.learning.states import Lookup, look_up
 from stream_rtm.tracking.features import CASE_FEATURES, SEGMENT_FEATURES
 from stream_rtm.tracking.features import names as names_of
 from stream_rtm.tracking.layout import Attribute
 from stream_rtm.tracking.tracked import Names, Tracked, as_numbers
 
-MISSING = np.float32(-1e30)
-MIN_VALUE_CASES = 20
-PRIOR_CASES = 30
-
-PEERS = 300
-"""An event's rank is among at least this many events of its state from about the same time."""
+MISSING = float(np.float32(-1e30))
 SEASON = ["month_day", "year_day"]
 """Left out of the trees: over a few years they only say which stretch of the history a row is from."""
 SEGMENT = names_of(SEGMENT_FEATURES)
 STACKED = ["case_score", "wait_gain", "paths_gain", "paths_gap", "main_since_s"]
 FIXED = [*SEGMENT, *STACKED, "median_s", *names_of(CASE_FEATURES)]
 COLUMN = {name: place for place, name in enumerate(FIXED)}
+_TO, _FIRST_BASIC, _FIRST_COUNT = COLUMN["to"], COLUMN["seq"], len(FIXED)
+_ACTIVITIES = COLUMN["activity"], COLUMN["previous"]
+
+
+class Translation(NamedTuple):
+    """From one tracker's codes and columns to the model's."""
+
+    places: NDArray[np.float32]
+    counted: NDArray[np.int64]
+    attributes: NDArray[np.int64]
+    """Both hold the tracker's column for each of the model's, or -1."""
+    effects: NDArray[np.float32]
+    """A row by code for each attribute; NaN for a number."""
 
 
 class Inputs(msgspec.Struct, dict=True):
@@ -36,24 +48,14 @@ class Inputs(msgspec.Struct, dict=True):
     counted: tuple[str, ...]
     attributes: tuple[Attribute, ...]
     effects: dict[str, dict[str, float]]
-    """For each common value of each category, how much later than their peers its cases finish, in ranks."""
 
     @classmethod
     def fit(cls, labels: Labels) -> Inputs:
-        seen, names, rank = labels.lesson.seen, labels.lesson.names, _ranks(labels)
-        count = len(labels.states.activities) + 1
+        count, layout = len(labels.states.activities) + 1, labels.lesson.names.layout
         median_s = groups.quantiles(labels.remaining_s, labels.weight, labels.activity, count, 0.5)
         order = np.argsort(median_s[1:], kind="stable").tolist()
         places = {labels.states.activities[number]: float(place) for place, number in enumerate(order)}
-        weight = labels.weight * ~labels.is_held_out
-        effects = {
-            attribute.name: _effects(
-                seen.attributes[:, column], names.values[attribute.name], labels.case, rank, weight
-            )
-            for column, attribute in enumerate(names.layout.attributes)
-            if attribute.kind == "category"
-        }
-        return cls(places, names.layout.counted, names.layout.attributes, effects)
+        return cls(places, layout.counted, layout.attributes, fit_effects(labels))
 
     @cached_property
     def columns(self) -> list[str]:
@@ -67,69 +69,90 @@ class Inputs(msgspec.Struct, dict=True):
 
     def matrix(self, seen: Tracked, names: Names, median_s: NDArray) -> NDArray[np.float32]:
         """The case's own columns. Those of `SEGMENT` and `STACKED` are left to be filled."""
-        matrix = np.empty((len(seen), len(self.columns)), np.float32)
-        matrix[:, COLUMN["median_s"]] = median_s
-        matrix[:, COLUMN["seq"] : len(FIXED)] = as_numbers(seen.basics)
-        for name in ("activity", "previous"):
-            matrix[:, COLUMN[name]] = self._places(names.activities, seen.basics[name])
-        counts, ages_s, attributes = np.split(
-            matrix[:, len(FIXED) :], [len(self.counted), 2 * len(self.counted)], 1
-        )
-        _copy_columns(seen.counts, names.layout.counted, counts, self.counted)
-        _copy_columns(seen.ages_s, names.layout.counted, ages_s, self.counted)
-        _copy_columns(seen.attributes, names.layout.attributes, attributes, self.attributes)
-        for column, name, effects in self._effects:
-            codes = attributes[:, column]
-            codes[:] = np.where(np.isnan(codes), np.nan, effects(names.values.get(name, []), codes))
-        return np.fmax(matrix, MISSING, out=matrix)
+        matrix, to = np.empty((len(seen), len(self.columns)), np.float32), self._translation(names)
+        _fill_basics(to.places, as_numbers(seen.basics), median_s, matrix)
+        _fill_history(to.counted, seen.counts, seen.ages_s, matrix)
+        _fill_attributes(to.attributes, to.effects, seen.attributes, matrix)
+        return matrix
 
-    def segment_rows(self, segments: NDArray, names: Names) -> NDArray[np.float32]:
-        """Segment views as values for the columns of `SEGMENT`."""
-        rows = as_numbers(segments).astype(np.float32)
-        rows[..., COLUMN["to"]] = self._places(names.activities, segments["to"])
-        return np.fmax(rows, MISSING, out=rows)
+    def set_segments(
+        self, matrix: NDArray, seen: Tracked, names: Names, view: NDArray, candidate: NDArray
+    ) -> None:
+        """Fill each row's columns of `SEGMENT` from one candidate of one view."""
+        _fill_segments(
+            self._places.table(names.activities), as_numbers(seen.segments), view, candidate, matrix
+        )
+
+    def _translation(self, names: Names) -> Translation:
+        size = len(names.activities) + sum(map(len, names.values.values()))
+        latest = self.__dict__.get("_latest")
+        if not latest or latest[0] is not names.activities or latest[1] != size:
+            effects = np.full(
+                (len(self.attributes), max(map(len, names.values.values()), default=1)), np.nan, np.float32
+            )
+            for row, attribute in zip(effects, self.attributes, strict=True):
+                if attribute.name in self._effects and (values := names.values.get(attribute.name)):
+                    row[: len(values)] = self._effects[attribute.name].table(values)[:-1]
+            places = self._places.table(names.activities)
+            counted = _sources(self.counted, names.layout.counted)
+            attributes = _sources(self.attributes, names.layout.attributes)
+            latest = self._latest = names.activities, size, Translation(places, counted, attributes, effects)
+        return latest[2]
 
     @cached_property
     def _places(self) -> Lookup:
-        return Lookup(self.activity_places, np.nan, np.float32)
+        return Lookup(self.activity_places, MISSING, np.float32)
 
     @cached_property
-    def _effects(self) -> list[tuple[int, str, Lookup]]:
-        return [
-            (column, attribute.name, Lookup(self.effects[attribute.name], 0.0, np.float32))
-            for column, attribute in enumerate(self.attributes)
-            if attribute.kind == "category"
-        ]
+    def _effects(self) -> dict[str, Lookup]:
+        return {name: Lookup(effects, 0.0, np.float32) for name, effects in self.effects.items()}
 
 
-def _copy_columns(source: NDArray, source_names: tuple, target: NDArray, target_names: tuple) -> None:
-    if source_names == target_names:
-        target[:] = source
-        return
-    for column, name in enumerate(target_names):
-        target[:, column] = source[:, source_names.index(name)] if name in source_names else np.nan
+def _sources(wanted: tuple, tracked: tuple) -> NDArray[np.int64]:
+    places = {name: place for place, name in enumerate(tracked)}
+    return np.array([places.get(name, -1) for name in wanted], np.int64)
 
 
-def _effects(
-    codes: NDArray, values: list[str | None], case: NDArray, rank: NDArray, weight: NDArray
-) -> dict[str, float]:
-    rows = np.flatnonzero((codes > 0) & (weight > 0))
-    code = codes[rows].astype(np.int64)
-    cases = np.bincount(np.unique(case[rows] * len(values) + code) % len(values), minlength=len(values))
-    mean = np.bincount(code, (rank[rows] - 0.5) * weight[rows], len(values)) / np.bincount(
-        code, weight[rows], len(values)
-    ).clip(1e-9)
-    shrunk = mean * cases / (cases + PRIOR_CASES)
-    return dict(sorted((values[c] or "", float(shrunk[c])) for c in np.flatnonzero(cases >= MIN_VALUE_CASES)))
+@inlined
+def known(value: float) -> float:
+    return MISSING if math.isnan(value) else value
 
 
-def _ranks(labels: Labels) -> NDArray[np.float64]:
-    """Where each remaining time lies among those of its peers, from 0 to 1."""
-    rank = np.full(len(labels.state), 0.5)
-    for rows in groups.split(labels.state, len(labels.states), labels.age_s):
-        rows = rows[labels.weight[rows] > 1e-3]
-        for peers in np.array_split(rows, int(np.clip(len(rows) // PEERS, 1, 40))) if len(rows) else ():
-            _, place = np.unique(labels.remaining_s[peers], return_inverse=True)
-            weight = np.bincount(place, labels.weight[peers])
-            rank[peers] = ((np.cumsum(weight) - weight / 2) / weight.sum())[place]
-    return rank
+@compiled
+def _fill_basics(places: NDArray, basics: NDArray, median_s: NDArray, matrix: NDArray) -> None:
+    for i in range(len(matrix)):
+        matrix[i, _FIRST_BASIC - 1] = median_s[i]
+        for j in range(basics.shape[1]):
+            matrix[i, _FIRST_BASIC + j] = known(basics[i, j])
+        for column in _ACTIVITIES:
+            matrix[i, column] = look_up(places, basics[i, column - _FIRST_BASIC])
+
+
+@compiled
+def _fill_history(sources: NDArray, counts: NDArray, ages_s: NDArray, matrix: NDArray) -> None:
+    for i in range(len(matrix)):
+        own_counts, own_ages_s = matrix[i, _FIRST_COUNT:], matrix[i, _FIRST_COUNT + len(sources) :]
+        for j in range(len(sources)):
+            source = np.uint64(max(sources[j], 0))
+            own_counts[j] = MISSING if sources[j] < 0 else counts[i, source]
+            own_ages_s[j] = MISSING if sources[j] < 0 else known(ages_s[i, source])
+
+
+@compiled
+def _fill_attributes(sources: NDArray, effects: NDArray, attributes: NDArray, matrix: NDArray) -> None:
+    for i in range(len(matrix)):
+        own = matrix[i, matrix.shape[1] - len(sources) :]
+        for j in range(len(sources)):
+            value = MISSING if sources[j] < 0 else known(attributes[i, sources[j]])
+            own[j] = value if value == MISSING or math.isnan(effects[j, 0]) else effects[j, int(value)]
+
+
+@compiled
+def _fill_segments(
+    places: NDArray, views: NDArray, view: NDArray, candidate: NDArray, matrix: NDArray
+) -> None:
+    for i in range(len(matrix)):
+        segment, own = views[view[i], candidate[i]], matrix[i]
+        for j in range(len(segment)):
+            own[j] = known(segment[j])
+        own[_TO] = look_up(places, segment[_TO])

@@ -26,7 +26,7 @@ class Labels:
         self.lesson, seen, names = lesson, lesson.seen, lesson.names
         self.window_s = names.layout.window_s
         self.states = States.fit(seen, names)
-        self.state = self.states.of(seen, names)
+        self.state = self.states.of(seen.basics, names)
         self.activity = self.states.number(names, seen.basics["activity"])
         self.is_latest = np.append(seen.case_key[1:] != seen.case_key[:-1], True)
         self.case = np.cumsum(self.is_latest) - self.is_latest

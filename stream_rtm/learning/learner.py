@@ -62,16 +62,21 @@ class Homework:
 
     def do(self) -> Update:
         labels = Labels(self.excerpt.lesson(), self.settings)
+        counted = labels.lesson.names.layout.counted
+        paths, blend, trees = self._experts(labels)
+        belief = Network.fit(traces.of_lesson(labels), counted) if self.grow_trees else None
+        return Update(paths, blend, Prospects.fit(labels, paths.main), trees, belief)
+
+    def rehearse(self, earlier: Forecaster | None) -> Forecaster:
+        """Only what the experts need to build up a record during training."""
+        paths, blend, trees = self._experts(Labels(self.excerpt.lesson(), self.settings))
+        return Forecaster("", paths, blend, trees or (earlier.trees if earlier else None), Network.blank())
+
+    def _experts(self, labels: Labels) -> tuple[Paths, Blend, Trees | None]:
         paths = Paths.fit(labels, self.settings)
         has_enough = self.grow_trees and labels.case[-1] + 1 >= MIN_TREE_CASES
-        counted = labels.lesson.names.layout.counted
-        return Update(
-            paths,
-            Blend.fit(labels, paths.lulls),
-            Prospects.fit(labels, paths.main),
-            Trees.fit(labels, paths, self.settings.inter_case) if has_enough else None,
-            Network.fit(traces.of_lesson(labels), counted) if self.grow_trees else None,
-        )
+        trees = Trees.fit(labels, paths, self.settings.inter_case) if has_enough else None
+        return paths, Blend.fit(labels, paths.lulls), trees
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,12 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from stream_rtm.compiled import compiled, inlined, inner
 from stream_rtm.events import DAY_S, DAY_US
 from stream_rtm.learning.labels import Labels
+from stream_rtm.tracking.records import Record
 
 YEAR_DAYS = 365
-_DAYS = np.arange(YEAR_DAYS + 1)
 NEARBY_WEEKS = 5
 """A day is compared with the same weekday this many weeks either way."""
 QUIET = 0.3
@@ -46,22 +47,21 @@ class Lulls(msgspec.Struct, dict=True):
 
     def stretch(self, basics: NDArray, remaining_s: NDArray) -> NDArray:
         """Remaining times from the events' moments, with the clock slowed on quiet days."""
-        if not self.hold_ups:
-            return remaining_s
-        day = _year_day(basics)
-        years, within = np.divmod(np.interp(day, _DAYS, self._worked) + remaining_s / DAY_S, self._worked[-1])
-        return np.maximum(
-            (years * YEAR_DAYS + np.interp(within, self._worked, _DAYS) - day) * DAY_S, remaining_s
-        )
+        stretched_s = remaining_s.astype(np.float64)
+        _stretch_all(self._worked, basics, stretched_s)
+        return stretched_s
+
+    def stretch_answers(self, basics: NDArray, answers: NDArray) -> None:
+        if self.hold_ups:
+            _stretch_answers(self._worked, basics, answers)
 
     def shrink(self, basics: NDArray, remaining_s: NDArray) -> NDArray:
         """The reverse of `stretch`: what these times would have been with no lull."""
         if not self.hold_ups:
             return remaining_s
-        day = _year_day(basics)
-        years, within = np.divmod(day + remaining_s / DAY_S, YEAR_DAYS)
-        worked = years * self._worked[-1] + np.interp(within, _DAYS, self._worked)
-        return np.maximum(worked - np.interp(day, _DAYS, self._worked), 0) * DAY_S
+        shrunk_s = remaining_s.astype(np.float64)
+        _shrink_all(self._worked, basics, shrunk_s)
+        return shrunk_s
 
     @cached_property
     def _worked(self) -> NDArray[np.float64]:
@@ -71,8 +71,47 @@ class Lulls(msgspec.Struct, dict=True):
         return np.append(0, np.cumsum(pace))
 
 
-def _year_day(basics: NDArray) -> NDArray[np.float64]:
-    return np.minimum(basics["year_day"].astype(np.float64) - 1 + basics["hour"] / 24, YEAR_DAYS)
+@compiled
+def _stretch_all(worked: NDArray, basics: NDArray, times_s: NDArray) -> None:
+    for i in range(len(times_s)):
+        times_s[i] = _stretched_s(worked, _year_day(basics[i]), times_s[i])
+
+
+@compiled
+def _stretch_answers(worked: NDArray, basics: NDArray, answers: NDArray) -> None:
+    for i in range(len(answers)):
+        answer, day = answers[i], _year_day(basics[i])
+        answer.lower_s = _stretched_s(worked, day, answer.lower_s)
+        answer.remaining_s = _stretched_s(worked, day, answer.remaining_s)
+        answer.upper_s = _stretched_s(worked, day, answer.upper_s)
+
+
+@compiled
+def _shrink_all(worked: NDArray, basics: NDArray, times_s: NDArray) -> None:
+    for i in range(len(times_s)):
+        day = _year_day(basics[i])
+        times_s[i] = max(_worked_by(worked, day + times_s[i] / DAY_S) - _worked_by(worked, day), 0.0) * DAY_S
+
+
+@inner
+def _stretched_s(worked: NDArray, day: float, time_s: float) -> float:
+    years, work = divmod(_worked_by(worked, day) + time_s / DAY_S, worked[YEAR_DAYS])
+    end = min(int(work), YEAR_DAYS - 1)  # no day does more than a day's work
+    while end < YEAR_DAYS - 1 and worked[end + 1] < work:
+        end += 1
+    part = (work - worked[end]) / (worked[end + 1] - worked[end])
+    return max((years * YEAR_DAYS + end + part - day) * DAY_S, time_s)
+
+
+@inlined
+def _worked_by(worked: NDArray, day: float) -> float:
+    years, whole = divmod(int(day), YEAR_DAYS)
+    return years * worked[YEAR_DAYS] + worked[whole] + (day - int(day)) * (worked[whole + 1] - worked[whole])
+
+
+@inlined
+def _year_day(event: Record) -> float:
+    return min(event.year_day - 1 + event.hour / 24, YEAR_DAYS)
 
 
 def _runs(days: list[int]) -> list[list[int]]:

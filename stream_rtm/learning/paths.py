@@ -88,9 +88,6 @@ class Paths(msgspec.Struct, dict=True):
             **{name: kept[name].copy() for name in ("total_s", "lead_s", "tail_s")},
         )
 
-    def is_end(self, seen: Tracked, names: Names) -> NDArray[np.bool_]:
-        return self._ends(names.activities, seen.basics["activity"])
-
     def run(self, seen: Tracked, names: Names, state: NDArray) -> tuple[NDArray, NDArray]:
         """The times of the paths from each event, in order: a table of them, and each event's row in it."""
         process, (source, target) = seen.process, names.codes_of(self.main)
@@ -99,7 +96,7 @@ class Paths(msgspec.Struct, dict=True):
         return forecast_paths((self.total_s, self.lead_s, self.tail_s), timetables, state, seen.view)
 
     @cached_property
-    def _ends(self) -> Lookup:
+    def is_end(self) -> Lookup:
         return Lookup(dict.fromkeys(self.ends, True), False, np.bool_)
 
 

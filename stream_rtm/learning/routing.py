@@ -10,19 +10,22 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from stream_rtm.compiled import compiled
 from stream_rtm.learning import groups
-from stream_rtm.learning.boosting import Recipe, grow
+from stream_rtm.learning.boosting import Recipe, from_log, grow
 from stream_rtm.learning.forest import Forest
-from stream_rtm.learning.inputs import COLUMN, SEGMENT
+from stream_rtm.learning.inputs import SEGMENT, Inputs
 from stream_rtm.learning.labels import Labels
 from stream_rtm.learning.patterns import MIN_PASSAGES, Pattern, classify
-from stream_rtm.learning.states import States
+from stream_rtm.learning.states import States, look_up
 from stream_rtm.tracking.tracked import Names, Tracked
 
 CONTESTED = 0.03
 """A candidate with a smaller share is not considered, and one left alone needs no classifier."""
 CLASSIFIER = Recipe("cross_entropy", rounds=16, depth=5, learning_rate=0.4, max_rows=20_000)
 WAITS = Recipe("l1", rounds=16, depth=5, learning_rate=0.3, max_rows=10_000, leaf_rows=1.0, smoothing=200)
+_NUMBERS = {pattern: number for number, pattern in enumerate(Pattern)}
+_AT_END = _NUMBERS[Pattern.BATCH_AT_END]
 
 
 class Segment(msgspec.Struct):
@@ -41,34 +44,31 @@ class Routing(msgspec.Struct, dict=True):
     waits: dict[Pattern, Forest]
     """For each pattern, corrects the log of the segment's usual wait, or of the wait for its next batch."""
 
-    def predict(
-        self, seen: Tracked, names: Names, matrix: NDArray, segment_rows: NDArray, answers: NDArray
-    ) -> None:
+    def predict(self, seen: Tracked, names: Names, inputs: Inputs, matrix: NDArray, answers: NDArray) -> None:
         """Fill in each event's segment and wait, in `answers` and as the segment's columns of `matrix`."""
-        share = seen.segments["share"][seen.view]
-        event, candidate = _contests(share)
-        chances = np.nan_to_num(share)
-        rows = matrix[event]
-        rows[:, : len(SEGMENT)] = segment_rows[seen.view[event], candidate]
-        chances[event, candidate] = expit(logit(share[event, candidate]) + self.classifier.score(rows))
-        answers["candidate"] = chosen = chances.argmax(axis=1)
-        matrix[:, : len(SEGMENT)] = segment_rows[seen.view, chosen]
+        event, candidate, log_odds = _contests(seen.segments, seen.view)
+        chosen = np.zeros(len(seen), np.int64)
+        if len(event):
+            rows = _rows_for(seen, names, inputs, matrix, event, candidate)
+            _choose(event, candidate, log_odds + self.classifier.score(rows), chosen)
+        answers["candidate"] = chosen
+        inputs.set_segments(matrix, seen, names, seen.view, chosen)
 
-        source = self.states.number(names, seen.basics["activity"])
-        segment = self._places[source, self.states.number(names, seen.segments["to"][seen.view, chosen])]
-        pattern, log_wait = self._start(segment, matrix)
-        for number, name in enumerate(Pattern):
-            if name in self.waits:
-                rows = np.flatnonzero(pattern == number)
-                log_wait[rows] += self.waits[name].score(matrix[rows])
-        answers["wait_s"] = np.where(segment >= 0, np.expm1(log_wait.clip(0, 25)), answers["wait_s"])
+        pattern, wait_s = self._start(seen.basics, seen.segments, seen.view, chosen, names)
+        log_wait = np.log1p(wait_s)
+        for name, forest in self.waits.items():
+            if len(own := (pattern == _NUMBERS[name]).nonzero()[0]):
+                log_wait[own] += forest.score(matrix, own)
+        np.copyto(answers["wait_s"], from_log(log_wait), where=pattern >= 0)
 
-    def _start(self, segment: NDArray, matrix: NDArray) -> tuple[NDArray, NDArray]:
-        """Each row's pattern, and the log of its wait before the trees correct it."""
-        patterns, waits_s = self._by_place
-        pattern, batch_wait_s = patterns[segment], matrix[:, COLUMN["batch_wait_s"]]
-        is_timed = (pattern == list(Pattern).index(Pattern.BATCH_AT_END)) & (batch_wait_s >= 0)
-        return pattern, np.log1p(np.where(is_timed, batch_wait_s, waits_s[segment]))
+    def _start(
+        self, basics: NDArray, views: NDArray, view: NDArray, candidate: NDArray, names: Names
+    ) -> tuple[NDArray, NDArray]:
+        """Each row's pattern, or -1 for a rare segment, and its wait before the trees correct it."""
+        pattern, wait_s = np.empty(len(view), np.int64), np.empty(len(view), np.float32)
+        known = self.states.numbers.table(names.activities), self._places, *self._by_place
+        _find_starts(*known, basics, views, view, candidate, pattern, wait_s)
+        return pattern, wait_s
 
     @cached_property
     def _places(self) -> NDArray[np.int16]:
@@ -79,46 +79,39 @@ class Routing(msgspec.Struct, dict=True):
 
     @cached_property
     def _by_place(self) -> tuple[NDArray, NDArray]:
-        patterns = [list(Pattern).index(segment.patterns[0]) for segment in self.segments]
+        patterns = [_NUMBERS[segment.patterns[0]] for segment in self.segments]
         return np.array([*patterns, -1]), np.array(
             [*(segment.median_wait_s for segment in self.segments), 0.0]
         )
 
 
-def fit_routing(
-    labels: Labels,
-    matrix: NDArray,
-    case_columns: list[int],
-    segment_rows: NDArray,
-    submit: Callable[..., Future],
-) -> Routing:
+def fit_routing(labels: Labels, inputs: Inputs, matrix: NDArray, submit: Callable[..., Future]) -> Routing:
     seen, names, weight = labels.lesson.seen, labels.lesson.names, _unrushed(labels)
-    columns = [*range(len(SEGMENT)), *case_columns]
+    columns = [*range(len(SEGMENT)), *inputs.case_columns]
     is_taken = seen.segments["to"] == labels.next_code[:, None]
 
-    def rows_for(event: NDArray, candidate: NDArray) -> NDArray:
-        rows = matrix[event]
-        rows[:, : len(SEGMENT)] = segment_rows[event, candidate]
-        return rows
-
-    share = np.where(labels.is_latest[:, None], np.nan, seen.segments["share"])
-    pairs = event, _ = _contests(share)
+    went_on = np.flatnonzero(~labels.is_latest)
+    place, candidate, log_odds = _contests(seen.segments, went_on)
+    event = went_on[place]
     classifier = submit(
-        grow, CLASSIFIER, rows_for(*pairs), columns, is_taken[pairs] * 1.0, logit(share[pairs]),
-        weight[event], labels.is_held_out[event],
+        grow, CLASSIFIER, _rows_for(seen, names, inputs, matrix, event, candidate), columns,
+        is_taken[event, candidate] * 1.0, log_odds, weight[event], labels.is_held_out[event],
     )  # fmt: skip
 
     routing = Routing(labels.states, Forest(), _segments(labels, is_taken, weight), {})
-    event, candidate = np.nonzero(is_taken)
-    rows, log_wait = rows_for(event, candidate), np.log1p(labels.exposure_s[event])
-    segment = routing._places[labels.activity[event], labels.states.number(names, labels.next_code[event])]
-    pattern, start = routing._start(segment, rows)
+    event, candidate = map(np.ascontiguousarray, np.nonzero(is_taken))
+    rows, log_wait = (
+        _rows_for(seen, names, inputs, matrix, event, candidate),
+        np.log1p(labels.exposure_s[event]),
+    )
+    pattern, start_s = routing._start(seen.basics[event], seen.segments, event, candidate, names)
+    start = np.log1p(start_s)
     grow_waits = partial(
         submit, grow, WAITS, rows, columns, log_wait, start, is_held_out=labels.is_held_out[event]
     )
     waits = {
         name: grow_waits(weight[event] * (pattern == number))
-        for number, name in enumerate(Pattern)
+        for name, number in _NUMBERS.items()
         if name != Pattern.CONSTANT_TIME
     }
     routing.classifier = classifier.result()
@@ -153,17 +146,59 @@ def _segments(labels: Labels, is_taken: NDArray, unrushed: NDArray) -> list[Segm
     return segments
 
 
-def _contests(share: NDArray) -> tuple[NDArray, NDArray]:
-    """The events with more than one serious candidate, and those candidates."""
-    is_serious = share >= CONTESTED
-    event, candidate = np.nonzero(is_serious & is_serious[:, 1:2])
-    return event, candidate
+def _rows_for(
+    seen: Tracked, names: Names, inputs: Inputs, matrix: NDArray, event: NDArray, candidate: NDArray
+) -> NDArray:
+    rows = matrix.take(event, axis=0)
+    inputs.set_segments(rows, seen, names, seen.view.take(event), candidate)
+    return rows
 
 
-def logit(chance: NDArray) -> NDArray:
-    chance = chance.clip(1e-6, 1 - 1e-6)
-    return np.log(chance / (1 - chance))
+def _contests(views: NDArray, view: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+    """The events with more than one serious candidate, those candidates, and the log odds of their shares."""
+    event, candidate = np.empty((2, len(view) * views.shape[1]), np.int64)
+    odds = np.empty(len(event), np.float32)
+    count = _list_contests(views, view, event, candidate, odds)
+    return event[:count], candidate[:count], np.log(odds[:count])
 
 
-def expit(log_odds: NDArray) -> NDArray:
-    return 1 / (1 + np.exp(-log_odds))
+@compiled
+def _list_contests(views: NDArray, view: NDArray, event: NDArray, candidate: NDArray, odds: NDArray) -> int:
+    count = 0
+    for i in range(len(view)):
+        for rank in range(views.shape[1] if views[view[i], 1].share >= CONTESTED else 0):
+            share = views[view[i], rank].share
+            if share >= CONTESTED:
+                event[count], candidate[count], odds[count] = i, rank, share / max(1 - share, 1e-6)
+                count += 1
+    return count
+
+
+@compiled
+def _choose(event: NDArray, candidate: NDArray, log_odds: NDArray, chosen: NDArray) -> None:
+    best = 0
+    for i in range(len(event)):
+        if event[i] != event[best] or log_odds[i] > log_odds[best]:
+            best = i
+        chosen[event[i]] = candidate[best]
+
+
+@compiled
+def _find_starts(
+    numbers: NDArray,
+    places: NDArray,
+    patterns: NDArray,
+    usual_s: NDArray,
+    basics: NDArray,
+    views: NDArray,
+    view: NDArray,
+    candidate: NDArray,
+    pattern: NDArray,
+    wait_s: NDArray,
+) -> None:
+    for i in range(len(view)):
+        segment = views[view[i], candidate[i]]
+        place = places[look_up(numbers, basics[i].activity), look_up(numbers, segment.to)]
+        pattern[i] = patterns[place]
+        is_timed = pattern[i] == _AT_END and segment.batch_wait_s >= 0
+        wait_s[i] = segment.batch_wait_s if is_timed else usual_s[place]

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from functools import cached_property
+from typing import Any
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from stream_rtm.compiled import compiled, inlined
 from stream_rtm.tracking.tracked import Names, Tracked
 
 MIN_PAIR_ROWS = 100
@@ -24,10 +27,20 @@ class Lookup:
 
     def __call__(self, names: list[str | None], codes: NDArray[np.floating]) -> NDArray:
         """The value of each code, with the default for NaN and for a name that has none."""
+        return self.table(names).take(np.fmax(codes, -1).astype(np.intp))
+
+    def table(self, names: list[str | None]) -> NDArray:
+        """The values by code, and then the default."""
         if names is not self._names or len(names) + 1 != len(self._table):
             values = [self._default if n is None else self._values.get(n, self._default) for n in names]
             self._names, self._table = names, np.array([*values, self._default], self._dtype)
-        return self._table[np.fmax(codes, -1).astype(np.intp)]
+        return self._table
+
+
+@inlined
+def look_up(table: NDArray, code: float) -> Any:
+    """One value of a `Lookup.table`."""
+    return table[-1 if math.isnan(code) else int(code)]
 
 
 class States(msgspec.Struct, dict=True):
@@ -60,14 +73,16 @@ class States(msgspec.Struct, dict=True):
 
     def number(self, names: Names, codes: NDArray[np.floating]) -> NDArray[np.int64]:
         """The activity numbers for a tracker's codes."""
-        return self._numbers(names.activities, codes)
+        return self.numbers(names.activities, codes)
 
-    def of(self, seen: Tracked, names: Names) -> NDArray[np.int64]:
-        activity = self.number(names, seen.basics["activity"])
-        return self._states[activity, self.number(names, seen.basics["previous"])].astype(np.int64)
+    def of(self, basics: NDArray, names: Names) -> NDArray[np.int64]:
+        """The state of each record that has the codes of an `activity` and a `previous` one."""
+        states = np.empty(len(basics), np.int64)
+        _find_states(self.numbers.table(names.activities), self._states, basics, states)
+        return states
 
     @cached_property
-    def _numbers(self) -> Lookup:
+    def numbers(self) -> Lookup:
         return Lookup({name: number for number, name in enumerate(self.activities, 1)}, UNKNOWN, np.int64)
 
     @cached_property
@@ -77,3 +92,9 @@ class States(msgspec.Struct, dict=True):
         for state, pair in enumerate(self.pairs, size):
             states[pair] = state
         return states
+
+
+@compiled
+def _find_states(numbers: NDArray, by_pair: NDArray, basics: NDArray, states: NDArray) -> None:
+    for i in range(len(states)):
+        states[i] = by_pair[look_up(numbers, basics[i].activity), look_up(numbers, basics[i].previous)]

@@ -71,12 +71,12 @@ def _wait_for_batches(
 
 
 @compiled
-def at_same_rank(usual_s: NDArray, state: NDArray, table: NDArray, rows: NDArray, times_s: NDArray) -> None:
-    """Move each time from its rank among its state's usual times to the same rank among its paths."""
-    for i in range(len(times_s)):
-        usual, paths, time_s = usual_s[state[i]], table[rows[i]], times_s[i]
+def rank_paths(usual_s: NDArray, state: NDArray, table: NDArray, rows: NDArray, answers: NDArray) -> None:
+    """Take the case trees' answer from its rank among its state's usual times to that among its paths."""
+    for i in range(len(answers)):
+        usual, paths, time_s = usual_s[state[i]], table[rows[i]], answers[i].case_trees
         below = 0
         for place in range(1, PATHS - 1):
             below += usual[place] < time_s
         part = min(max((time_s - usual[below]) / max(usual[below + 1] - usual[below], 1e-9), 0.0), 1.0)
-        times_s[i] = paths[below] + part * (paths[below + 1] - paths[below])
+        answers[i].ranked_paths = paths[below] + part * (paths[below + 1] - paths[below])

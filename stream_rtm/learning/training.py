@@ -59,11 +59,12 @@ def train(given: EventBatch, settings: Settings, *, finished: bool = False) -> M
             homework = learner.homework(
                 tracker.state.names, tracker.clock_us, stage in REFITS_AFTER, is_whole
             )
-            if homework:
+            if homework and stage < STAGES:
+                forecaster = homework.rehearse(forecaster)
+            elif homework:
                 update = homework.do()
-                forecaster = update.applied_to(forecaster)
             bar.update(len(part))
-    assert forecaster
+    forecaster = update.applied_to(forecaster)
     if not forecaster.trees:
         logger.warning(TOO_SMALL)
     tracker.close_history()

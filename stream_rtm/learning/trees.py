@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import os
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_rtm.learning.boosting import Recipe, grow
+from stream_rtm.compiled import compiled
+from stream_rtm.learning.boosting import Recipe, from_log, grow
 from stream_rtm.learning.forest import Forest
-from stream_rtm.learning.inputs import COLUMN, MISSING, SEGMENT, STACKED, Inputs
+from stream_rtm.learning.inputs import COLUMN, SEGMENT, STACKED, Inputs, known
 from stream_rtm.learning.labels import Labels
 from stream_rtm.learning.paths import LEVELS, Paths
-from stream_rtm.learning.routing import Routing, expit, fit_routing, logit
+from stream_rtm.learning.routing import Routing, fit_routing
 from stream_rtm.learning.states import States
 from stream_rtm.tracking.tracked import Names, Tracked
 
@@ -30,9 +31,10 @@ OLD_ROWS = 0.3
 """The weight that a row keeps however old it is; a new one has 1 more."""
 DOUBTFUL = 0.002
 """Where a state's chance of ending is closer than this to 0 or 1, no trees are asked."""
+_CASE_SCORE, _WAIT_GAIN, _PATHS_GAIN, _PATHS_GAP, _MAIN_SINCE = map(COLUMN.__getitem__, STACKED)
 
 
-class Trees(msgspec.Struct):
+class Trees(msgspec.Struct, dict=True):
     """Each forest corrects a starting score. The arrays have a row for each state, as in `Paths`."""
 
     states: States
@@ -54,11 +56,15 @@ class Trees(msgspec.Struct):
     def fit(cls, labels: Labels, paths: Paths, inter_case: bool) -> Trees:
         seen, names, said = labels.lesson.seen, labels.lesson.names, labels.lesson.answers
         remaining_s = paths.lulls.shrink(seen.basics, labels.remaining_s)
-        weight, usual_s, p_done = labels.weight, paths.remaining_s[labels.state], paths.p_done[labels.state]
+        weight, usual_s, doubt = (
+            labels.weight,
+            paths.remaining_s[labels.state],
+            _doubt(paths.p_done)[labels.state],
+        )
         knee_s = KNEE * float(np.average(remaining_s, weights=weight + 1e-9)) + 1e-3
         inputs = Inputs.fit(labels)
-        matrix = inputs.matrix(seen, names, usual_s[:, 1])
-        segment_rows, case = inputs.segment_rows(seen.segments, names), inputs.case_columns
+        matrix = inputs.matrix(seen, names, usual_s[:, 1].astype(np.float32))
+        case = inputs.case_columns
         # An error of one part in the log is an error in days in proportion to the time itself.
         in_days = weight * (usual_s[:, 1] + knee_s) / np.mean(usual_s[:, 1] + knee_s)
         in_days *= OLD_ROWS + labels.recency(3, min_cases=1000)
@@ -72,21 +78,19 @@ class Trees(msgspec.Struct):
 
             jobs = {
                 "case": submit(CASE, matrix, case, target, start, in_days),
-                "ending": submit(
-                    ENDING, matrix, case, labels.done, logit(p_done), _is_doubtful(p_done) * 1.0
-                ),
+                "ending": submit(ENDING, matrix, case, labels.done, doubt, np.isfinite(doubt) * 1.0),
                 "lower": submit(LOWER, matrix, case, np.log1p(remaining_s), np.log1p(usual_s[:, 0]), weight),
                 "upper": submit(UPPER, matrix, case, np.log1p(remaining_s), np.log1p(usual_s[:, 2]), weight),
             }
-            routing = fit_routing(labels, matrix, case, segment_rows, pool.submit)
+            routing = fit_routing(labels, inputs, matrix, pool.submit)
         forests = {name: job.result() for name, job in jobs.items()}
         trees = cls(
             labels.states, paths.p_done, paths.remaining_s, paths.wait_s, knee_s, inputs, routing, **forests
         )
 
         # What earlier models said at the time stands in for these models' own word, which would be too good.
-        matrix[:, : len(SEGMENT)] = segment_rows[seen.view, said["candidate"].astype(np.intp)]
-        start = start + trees.case.score(matrix)
+        inputs.set_segments(matrix, seen, names, seen.view, said["candidate"].astype(np.int64))
+        start = start.astype(np.float32) + trees.case.score(matrix)
         trees._stack(matrix, seen, labels.state, start, said)
         used = ["activity", "case_score", *(SEGMENT + STACKED if inter_case else ())]
         columns = sorted({COLUMN[name] for name in used})
@@ -95,19 +99,25 @@ class Trees(msgspec.Struct):
 
     def answer(self, seen: Tracked, names: Names, answers: NDArray) -> None:
         """Fill in the trees' part of answers in which the experts without trees have spoken."""
-        state = self.states.of(seen, names)
-        usual_s, p_done = self.remaining_s[state], self.p_done[state]
-        matrix = self.inputs.matrix(seen, names, usual_s[:, 1])
-        doubtful = np.flatnonzero(_is_doubtful(p_done))
-        p_done[doubtful] = expit(logit(p_done[doubtful]) + self.ending.score(matrix[doubtful]))
+        state = self.states.of(seen.basics, names)
+        p_done, log_odds, median_s, lower, score, upper = self._starts.take(state, axis=1)
+        matrix = self.inputs.matrix(seen, names, median_s)
+        if len(doubtful := np.isfinite(log_odds).nonzero()[0]):
+            p_done[doubtful] = 1 / (1 + np.exp(-log_odds[doubtful] - self.ending.score(matrix, doubtful)))
         answers["p_done"] = p_done
-        answers["raw_lower_s"] = np.expm1((np.log1p(usual_s[:, 0]) + self.lower.score(matrix)).clip(0, 25))
-        answers["raw_upper_s"] = np.expm1((np.log1p(usual_s[:, 2]) + self.upper.score(matrix)).clip(0, 25))
-        self.routing.predict(seen, names, matrix, self.inputs.segment_rows(seen.segments, names), answers)
-        score = np.log(usual_s[:, 1] + self.knee_s) + self.case.score(matrix)
+        answers["raw_lower_s"] = from_log(lower + self.lower.score(matrix))
+        answers["raw_upper_s"] = from_log(upper + self.upper.score(matrix))
+        self.routing.predict(seen, names, self.inputs, matrix, answers)
+        score += self.case.score(matrix)
         self._stack(matrix, seen, state, score, answers)
         answers["case_trees"] = self._seconds(score)
         answers["process_trees"] = self._seconds(score + self.process.score(matrix))
+
+    @cached_property
+    def _starts(self) -> NDArray[np.float32]:
+        lower_s, median_s, upper_s = self.remaining_s.T
+        scores = np.log1p(lower_s), np.log(median_s + self.knee_s), np.log1p(upper_s)
+        return np.array([self.p_done, _doubt(self.p_done), median_s, *scores], np.float32)
 
     def _seconds(self, score: NDArray) -> NDArray:
         return np.maximum(np.exp(score) - self.knee_s, 0)
@@ -116,18 +126,32 @@ class Trees(msgspec.Struct):
         self, matrix: NDArray, seen: Tracked, state: NDArray, score: NDArray, answers: NDArray
     ) -> None:
         """Fill the columns of `STACKED`. A gain is how far some news would move the case's score."""
-        paths_score = np.log(answers["paths"] + self.knee_s)
-        waited_s = np.maximum(np.exp(score) + answers["wait_s"] - self.wait_s[state], self.knee_s)
-        columns = {
-            "case_score": score,
-            "wait_gain": np.log(waited_s) - score,
-            "paths_gain": paths_score - np.log(answers["median"] + self.knee_s),
-            "paths_gap": paths_score - score,
-            "main_since_s": seen.process["main_since_s"][seen.view],
-        }
-        for name in STACKED:
-            matrix[:, COLUMN[name]] = np.fmax(columns[name], MISSING)
+        logs = np.empty((3, len(score)), np.float32)
+        _list_news(answers, np.exp(score), self.wait_s.take(state), self.knee_s, logs)
+        _fill_stacked(score, np.log(logs, out=logs), seen.process, seen.view, matrix)
 
 
-def _is_doubtful(p_done: NDArray) -> NDArray[np.bool_]:
-    return np.abs(p_done - 0.5) < 0.5 - DOUBTFUL
+def _doubt(p_done: NDArray) -> NDArray:
+    """The log odds of ending, or infinity where there is no doubt."""
+    is_doubtful = np.abs(p_done - 0.5) < 0.5 - DOUBTFUL
+    return np.log(
+        p_done / np.maximum(1 - p_done, DOUBTFUL), out=np.full(len(p_done), np.inf), where=is_doubtful
+    )
+
+
+@compiled
+def _list_news(
+    answers: NDArray, own_s: NDArray, usual_wait_s: NDArray, knee_s: float, times_s: NDArray
+) -> None:
+    for i in range(len(answers)):
+        times_s[0, i] = max(own_s[i] + answers[i].wait_s - usual_wait_s[i], knee_s)
+        times_s[1, i], times_s[2, i] = answers[i].paths + knee_s, answers[i].median + knee_s
+
+
+@compiled
+def _fill_stacked(score: NDArray, logs: NDArray, process: NDArray, view: NDArray, matrix: NDArray) -> None:
+    for i in range(len(score)):
+        own, waited, paths, median = score[i], logs[0, i], logs[1, i], logs[2, i]
+        matrix[i, _CASE_SCORE], matrix[i, _WAIT_GAIN] = own, known(waited - own)
+        matrix[i, _PATHS_GAIN], matrix[i, _PATHS_GAP] = known(paths - median), known(paths - own)
+        matrix[i, _MAIN_SINCE] = known(process[view[i]].main_since_s)

@@ -53,7 +53,7 @@ class Audit:
         if len(rows):
             index = self.table.take(len(rows))
             events = seen.case_key, seen.case_row, seen.time_us, seen.basics
-            usual = prospects.states.of(seen, names), prospects.longest_wait_s, prospects.paths
+            usual = prospects.states.of(seen.basics, names), prospects.longest_wait_s, prospects.paths
             _fill(self.table.rows, index, rows, *events, answers, next_code, *usual)
 
     def thin(self, oldest_us: int) -> None:

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from functools import cached_property
-from types import SimpleNamespace
-from typing import cast
 
 import numpy as np
 import polars as pl
@@ -20,7 +18,7 @@ from stream_rtm.outlook.conditional import Known, Silent, look_ahead
 from stream_rtm.outlook.deadlines import NONE, deadlines_us
 from stream_rtm.tracking.features import PROCESS_VIEW, SEGMENT_VIEW
 from stream_rtm.tracking.records import Shared
-from stream_rtm.tracking.tracked import Names, Tracked, as_numbers, unknown
+from stream_rtm.tracking.tracked import Names, as_numbers, unknown
 from stream_rtm.tracking.tracker import Tracker
 from stream_rtm.tracking.views import describe_all
 
@@ -51,8 +49,7 @@ class Scene:
         self, cases: NDArray, *, silence: bool = True, batches: bool = True, own: bool = True
     ) -> NDArray:
         """A record of `NOW` for each case. The keywords leave out one source of knowledge each."""
-        basics = {name: cases[name].astype(np.float32) for name in ("activity", "previous")}
-        state = self._states.of(cast(Tracked, SimpleNamespace(basics=basics)), self.names)
+        state = self._states.of(cases, self.names)
         silence_s = np.maximum(self.now_us - cases["last_us"], 0) / SECOND_US * silence
         said, deadline_us = cases["said"].copy(), deadlines_us(cases, self.settings)
         said["seq"] *= own & (said["seq"] == cases["seq"])
