@@ -13,6 +13,8 @@ TELLING_ACTIVITIES = 3
 EM_ROUNDS = 12
 LEAST_START = 0.02
 STRAYS = 0.03
+TRICKLE = 0.25
+"""Slow exits at less than this part of their usual rate overtake nobody, however many they come to."""
 SAME_BATCH = 0.02
 """Cases that leave within this part of the usual wait leave together."""
 PRIOR_ROWS = 5
@@ -73,7 +75,9 @@ def _overtaken_until(age_s: NDArray, exposure_s: NDArray, went_on: NDArray) -> f
     if not went_on.any():
         return -1
     usual_s = np.median(exposure_s[went_on])
-    slow = np.flatnonzero(went_on & (exposure_s >= usual_s))
+    is_slow = went_on & (exposure_s >= usual_s)
+    end = np.argmax(np.cumsum(is_slow - TRICKLE * is_slow.mean()))
+    slow = np.flatnonzero(is_slow[: end + 1])
     left_ago_s = age_s[slow] - exposure_s[slow]
     others = slow[np.abs(left_ago_s - left_ago_s[int((1 - STRAYS) * (len(slow) - 1))]) > SAME_BATCH * usual_s]
     return min(np.quantile(slow, 1 - STRAYS), np.quantile(others, 1 - STRAYS)) if len(others) else -1

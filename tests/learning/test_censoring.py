@@ -126,6 +126,16 @@ def test_cases_that_one_batch_leaves_behind_are_not_over(batches):
     assert (done[is_left_behind & (age > 60)].mean() > 0.5) == (batches > 1)
 
 
+def test_a_trickle_of_slow_exits_does_not_end_the_cases_that_wait_for_an_overdue_batch():
+    age, number = np.linspace(3000, 0, 6000), np.arange(6000)
+    left_ago = (age - 300) // 350 * 350
+    is_batched, is_stray = left_ago >= 700, (number % 10 == 0) & (age > 490)
+    exposure = np.where(is_batched, age - left_ago, np.where(is_stray, 490, age))
+    went_on = is_batched | is_stray
+    done = fit_ending(exposure, went_on).done_by_kind(age, exposure, went_on, [np.zeros(6000, np.int64)])
+    assert done[~went_on].mean() < 0.1
+
+
 def test_no_interval_reaches_past_the_longest_case_seen():
     rng = random.Random(5)
     starts = np.linspace(0, 300, 900)
