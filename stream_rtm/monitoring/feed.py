@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import time
-from collections import Counter, deque
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from itertools import count
 from threading import Event, Lock
@@ -39,7 +39,7 @@ class Feed(Monitor):
         """With numbers that rise, across restarts too."""
         self._numbers = count(time.time_ns() // 1000)
         self._desks: dict[str, Desk] = {}
-        self._tallies: dict[str, Tally] = {}
+        self._tallies: defaultdict[str, Tally] = defaultdict(Tally)
         self._glimpsed: dict[str, tuple[float, object]] = {}
         self._refreshing, self._alerts_due_s, self._point_due_us = Lock(), 0.0, NEVER
 
@@ -52,7 +52,7 @@ class Feed(Monitor):
     ) -> None:
         super().on_batch(engine, forecasts, committed)
         process, version = engine.manifest.settings.process, engine.forecaster.version
-        tally = self._tallies.setdefault(process, Tally(Counter()))
+        tally = self._tallies[process]
         if tally.version != version:
             tally.version, tally.installed_s = version, committed.model_since_s if committed else time.time()
         due_s, earlier = self._glimpsed.get(process, (0.0, None))
@@ -63,7 +63,7 @@ class Feed(Monitor):
             self._glimpsed[process] = time.monotonic() + PERIOD_S, progress
 
     def on_alerts(self, process: str, alerts: list[Alert]) -> None:
-        self._tallies.setdefault(process, Tally(Counter())).alerts.update(alert["kind"] for alert in alerts)
+        self._tallies[process].alerts.update(alert["kind"] for alert in alerts)
         self.alerts.extend([(next(self._numbers), alert) for alert in alerts[-KEPT_ALERTS:]])
 
     def on_release(self, process: str) -> None:

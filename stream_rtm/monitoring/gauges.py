@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from prometheus_client import Metric
@@ -38,7 +38,7 @@ Sample = tuple[str, dict[str, str], float | None]
 
 @dataclass
 class Tally:
-    alerts: Counter[str]
+    alerts: Counter[str] = field(default_factory=Counter)
     version: str = ""
     installed_s: float = 0.0
 
@@ -51,7 +51,7 @@ def families(reports: Mapping[str, Report], tallies: Mapping[str, Tally]) -> Ite
         for name, meaning in MEANINGS.items()
     }
     for process, report in reports.items():
-        for name, labels, value in _samples(report, tallies.get(process, Tally(Counter()))):
+        for name, labels, value in _samples(report, tallies.get(process, Tally())):
             if value is not None:
                 found[name].add_sample(PREFIX + name, {"process": process, **labels}, value)
     yield from found.values()
@@ -80,9 +80,9 @@ def _samples(report: Report, tally: Tally) -> Iterator[Sample]:
 
 def _score_samples(scope: str, labels: dict[str, str], scores: list[Score]) -> Iterator[Sample]:
     for score in scores:
-        for name, (field, _) in _SCORES.items():
+        for name, (figure, _) in _SCORES.items():
             yield (
                 f"{scope}_{name}",
                 labels | {"predictor": score.predictor, "form": score.form},
-                getattr(score, field),
+                getattr(score, figure),
             )
