@@ -13,6 +13,7 @@ from stream_rtm.monitoring import readings
 from stream_rtm.monitoring.board import Board
 from stream_rtm.monitoring.shapes import Point, Segment, Status
 from stream_rtm.outlook.audit import Outcomes
+from stream_rtm.outlook.reasons import warm_up
 from stream_rtm.outlook.scene import Scene
 from stream_rtm.outlook.scores import Score, overall_scores, segment_scores
 
@@ -115,7 +116,7 @@ class Desk:
         self.report = Report(glimpse, board, status, self._extended(points, scene.now_us, scores), is_news)
 
     def _rank(self, scene: Scene) -> Board:
-        scene.look_ahead(scene.rows(0, 0)[1])  # compiling, the first time, is no reason to rest
+        warm_up(scene)  # compiling, the first time, is no reason to rest
         began_s = time.thread_time()
         board = Board(scene)
         self._board_due_s = time.monotonic() + BOARD_REST * (time.thread_time() - began_s)

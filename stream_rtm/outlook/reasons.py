@@ -65,6 +65,13 @@ def reasons(scene: Scene, cases: NDArray) -> list[Reason]:
     return found
 
 
+def warm_up(scene: Scene) -> None:
+    """Compile or load the loops that forecasts and reasons need, so that no request waits for that."""
+    cases = scene.rows(0, 0)[1]
+    scene.look_ahead(cases)
+    _count_ahead(cases, 0, 0)
+
+
 def span(seconds: float) -> str:
     """A length of time in a fitting unit.
 

@@ -7,9 +7,12 @@ import polars as pl
 import pytest
 
 from stream_rtm import Engine, read_log, train
+from stream_rtm.compiled import compiled
 from stream_rtm.events import CORE_SCHEMA, DAY_S, DAY_US, EventBatch
 from stream_rtm.logs.simulator import truth
+from stream_rtm.monitoring.feed import Feed
 from stream_rtm.monitoring.readings import explain
+from stream_rtm.outlook import reasons
 from stream_rtm.tracking.corrections import Correction
 
 
@@ -117,3 +120,13 @@ def test_a_path_waits_no_longer_than_it_lasts_and_longer_than_its_knot(engine_wi
     assert (paths["wait_s"] > prospects.silence_s[is_used][:, None]).all()
     booked = prospects.states.activities.index(truth.BOOK) + 1
     assert prospects.paths["wait_s"][booked, 0] == pytest.approx(truth.CONSTANT_WAIT_S, abs=1)
+
+
+def test_the_first_explained_case_finds_its_loop_ready(engine_with, monkeypatch):
+    loop, engine, feed = compiled(reasons._count_ahead.py_func), engine_with(), Feed()
+    monkeypatch.setattr(reasons, "_count_ahead", loop)
+    start(engine, "x", truth.RELEASE)
+    feed.catch_up(engine)
+    ready = list(loop.signatures)
+    explain(feed.reports["claims"].scene, "x")
+    assert loop.signatures == ready != []

@@ -72,4 +72,5 @@ def test_a_page_and_an_explained_case_answer_within_200_ms(report):
         | {name: f"median {np.median(ms):.0f} ms, slowest {max(ms):.0f} ms" for name, ms in times_ms.items()}
     )
     assert open_cases >= CASES
-    assert np.max(list(times_ms.values())) <= 200
+    slowest_ms = max(map(max, times_ms.values()))
+    assert slowest_ms <= 200
