@@ -26,7 +26,8 @@ from stream_rtm.runtime.store import Store
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAMS = ("ours", "ours_learning", "quix_empty", "quix_job", "faust_job", "floor")
-WARM_UP_EVENTS = 2000
+WARM_UP_EVENTS = 5000
+"""They span a step of the tracker, so that the worker has loaded all its compiled loops."""
 PATIENCE_S = 300
 
 

@@ -34,6 +34,16 @@ class Snapshot:
             self.documents | other.documents, self.tables | other.tables, self.case_ids | other.case_ids
         )
 
+    def for_one_use(self) -> Snapshot:
+        """The same, from which each table can be taken once. So a large state is never held twice."""
+        tables, self.tables = _Once(self.tables), {}
+        return Snapshot(self.documents, tables, self.case_ids)
+
+
+class _Once(dict[str, Rows]):
+    def __getitem__(self, name: str) -> Rows:
+        return self.pop(name)
+
 
 class Table:
     """A growing array of rows. Whoever writes to `rows` calls `touch`, or in compiled code `journal.note`.

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import os
+import shutil
+import time
 from collections.abc import Callable
 from functools import lru_cache
 from tempfile import TemporaryDirectory
-from threading import Event
+from threading import Event, Thread
 from typing import Any
 
 import faust
@@ -28,6 +31,7 @@ logger = logging.getLogger(__name__)
 
 PART = "agent"
 WATCH_S = 10
+LEAVING_S = 10
 
 
 class Delivery(faust.Event):
@@ -53,9 +57,20 @@ class Agent:
         self._hooks.on_health(PART, False)
         logging.getLogger("aiokafka").setLevel(logging.CRITICAL)  # it logs every retry; `_watch` says it once
         with TemporaryDirectory(prefix="stream-rtm-agent-") as folder:
+            Thread(target=self._leave_anyway, args=(folder,), name="leaving", daemon=True).start()
             outlast(PART, lambda: asyncio.run(self._serve(folder)), self._stop, self._hooks)
         if self._failure:
             raise self._failure
+
+    def _leave_anyway(self, folder: str) -> None:
+        """End the process if it outlasts `stop`: Faust waits long for a broker and cannot be cancelled."""
+        self._stop.wait()
+        time.sleep(LEAVING_S)
+        if self._failure:
+            logger.error("%s", self._failure)
+        logger.warning("Stopping without Kafka's answer, so the latest blocks may be answered again.")
+        shutil.rmtree(folder, ignore_errors=True)
+        os._exit(1 if self._failure else 0)
 
     async def _serve(self, folder: str) -> None:
         self._make_topics()

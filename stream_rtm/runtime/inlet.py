@@ -18,6 +18,7 @@ SETTINGS = {
     "auto.offset.reset": "error",
     "isolation.level": "read_committed",
     "queued.max.messages.kbytes": 32_768,
+    "queued.min.messages": 2 * MOST_AT_ONCE,
     "fetch.queue.backoff.ms": 10,
     "fetch.wait.max.ms": 100,
 }

@@ -63,7 +63,7 @@ class Tenure:
         check_eviction(client)
         store = Store(client, process.name)
         snapshot, self._ledger, self._begun = recovery.take_over(store, cluster, process, group)
-        self._engine = engine = Engine(Model(snapshot), learn=process.learn)
+        self._engine = engine = Engine(Model(snapshot.for_one_use()), learn=process.learn)
         self._refits = resources.enter_context(closing(Refits(engine)))
         self._inlet = resources.enter_context(
             closing(Inlet(cluster, group, process.topic, self._ledger.offsets))

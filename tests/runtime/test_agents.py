@@ -8,6 +8,7 @@ from stream_rtm import Engine, StreamRtmError
 from stream_rtm.runtime import blocks
 from tests.runtime.faults import later_events
 from tests.runtime.rig import wait_for
+from tests.services import Kafka
 
 
 def count(rig):
@@ -40,6 +41,19 @@ def test_agents_give_the_single_workers_forecasts_though_one_is_killed(make_rig)
     rig, events = make_rig(max_batch=50), later_events(600)
     run_with_agents(rig, events)
     assert rig.forecasts() == rig.expected(events)[0]
+
+
+def test_an_agent_told_to_stop_does_not_wait_for_a_broker_that_is_away(make_rig, stream):
+    with Kafka() as broker:
+        rig = make_rig(kafka=broker.address)
+        rig.service.role, agent = "tracker", rig.spawn("agent")
+        rig.feed(stream[:50])
+        rig.run()
+        wait_for(lambda: count(rig) >= 50, "the forecasts")
+        broker.kill()
+        agent.terminate()
+        assert agent.wait(60) == 0
+    assert "Stopping without Kafka's answer" in agent.log.read_text()
 
 
 def test_a_block_gives_the_engines_forecasts(model, stream, monkeypatch):

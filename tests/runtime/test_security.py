@@ -1,8 +1,14 @@
-"""TLS and passwords for Kafka and Redis. No secret is ever shown."""
+"""TLS, client certificates and passwords for Kafka and Redis. No secret is ever shown."""
 
 import subprocess
 
 import pytest
+from confluent_kafka.admin import (
+    AdminClient,
+    ScramCredentialInfo,
+    ScramMechanism,
+    UserScramCredentialUpsertion,
+)
 
 from scripts import system_packages
 from stream_rtm import StreamRtmError
@@ -14,6 +20,7 @@ from tests.services import Kafka, Redis
 from tests.services.test_servers import LOGIN_MODULE
 
 SECRET = "hush-4711"
+SCRAM_MODULE = "org.apache.kafka.common.security.scram.ScramLoginModule"
 
 
 @pytest.fixture
@@ -24,7 +31,11 @@ def servers(tmp_path, monkeypatch):
     subprocess.run([openssl, *request.split(), "-keyout", key, "-out", certificate], check=True)
     both.write_text(key.read_text() + certificate.read_text())
     of_kafka = {
-        "sasl.enabled.mechanisms": "PLAIN",
+        "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
+        "listener.name.client.scram-sha-512.sasl.jaas.config": f"{SCRAM_MODULE} required;",
+        "listener.name.client.ssl.client.auth": "required",
+        "listener.name.client.ssl.truststore.type": "PEM",
+        "listener.name.client.ssl.truststore.location": certificate,
         "listener.name.client.plain.sasl.jaas.config": f'{LOGIN_MODULE} required user_worker="{SECRET}";',
         "listener.name.client.ssl.keystore.type": "PEM",
         "listener.name.client.ssl.keystore.location": both,
@@ -36,14 +47,25 @@ def servers(tmp_path, monkeypatch):
         "requirepass": SECRET,
     }
     variables = {"SECURITY_PROTOCOL": "SASL_SSL", "SASL_MECHANISM": "PLAIN", "SSL_CA_LOCATION": certificate}
+    variables |= {"SSL_CERTIFICATE_LOCATION": certificate, "SSL_KEY_LOCATION": key}
     for name, value in (variables | {"SASL_USERNAME": "worker", "SASL_PASSWORD": SECRET}).items():
         monkeypatch.setenv(f"STREAM_RTM_KAFKA_{name}", str(value))
     with Kafka(of_kafka, protocol="SASL_SSL") as broker, Redis(of_redis, tls=True) as redis:
         yield {"kafka": broker.address, "redis_url": f"{redis.address}?ssl_ca_certs={certificate}"}
 
 
-def test_a_tracker_and_an_agent_work_with_tls_and_passwords(servers, make_rig, stream, monkeypatch):
+@pytest.mark.parametrize("mechanism", ["PLAIN", "SCRAM-SHA-512"])
+def test_a_tracker_and_an_agent_work_with_tls_and_passwords(
+    servers, make_rig, stream, monkeypatch, mechanism
+):
     rig = make_rig(**servers)
+    admin, scram = (
+        rig.cluster.client(AdminClient, {}),
+        ScramCredentialInfo(ScramMechanism.SCRAM_SHA_512, 4096),
+    )
+    user = UserScramCredentialUpsertion("worker", scram, SECRET.encode())
+    admin.alter_user_scram_credentials([user])["worker"].result()
+    monkeypatch.setenv("STREAM_RTM_KAFKA_SASL_MECHANISM", mechanism)
     rig.feed(stream[:100])
     children = rig.spawn("worker", "--role", "tracker"), rig.spawn("agent")
     rig.wait_until_done(100)
@@ -63,9 +85,7 @@ def test_a_tracker_and_an_agent_work_with_tls_and_passwords(servers, make_rig, s
     monkeypatch.setenv("STREAM_RTM_KAFKA_SASL_PASSWORD", f"{SECRET}x")
     monkeypatch.setattr(kafka_module, "TIMEOUT_S", 2)
     wait_for(
-        lambda: (
-            said.append(rig.cli("rejected", "list", status=1)) or "Invalid username or password" in said[-1]
-        )
+        lambda: said.append(rig.cli("rejected", "list", status=1)) or "Authentication failed" in said[-1]
     )
     assert SECRET not in "".join([*said, repr(rig.service)])
 

@@ -54,6 +54,7 @@ def test_a_million_open_cases(make_rig, report):
         figures = {
             "events": len(backlog),
             "worker MB at most": memory_mb(worker.pid, "VmHWM"),
+            "worker MB at rest": memory_mb(worker.pid),
             "worker CPU, µs an event": round(cpu_s(worker.pid) / len(backlog) * 1e6, 1),
         }
         worker.terminate()
@@ -74,7 +75,7 @@ def test_a_million_open_cases(make_rig, report):
             start_s = time.thread_time()
             rig.store.commit(engine.changes(), ledger, {})
             commits_s.append(time.thread_time() - start_s)
-        figures["CPU to commit one event, ms"] = round(np.median(commits_s) * 1e3, 1)
+        figures["CPU to commit one event, ms"] = round(np.median(commits_s) * 1e3, 2)
         figures["open cases"] = engine.tracker.open_cases
     report(figures)
     assert figures["open cases"] >= 1_000_000
