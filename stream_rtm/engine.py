@@ -16,7 +16,8 @@ from stream_rtm.forecasts import Forecasts, Piece
 from stream_rtm.learning import codec
 from stream_rtm.learning.coverage import Coverage
 from stream_rtm.learning.forecaster import Forecaster
-from stream_rtm.learning.learner import Homework, Learner, Update
+from stream_rtm.learning.homework import Homework, Update
+from stream_rtm.learning.learner import Learner
 from stream_rtm.learning.model import Model
 from stream_rtm.logs.read import as_events
 from stream_rtm.outlook.alerts import Alerts

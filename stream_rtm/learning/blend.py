@@ -24,8 +24,9 @@ from stream_rtm.tracking.tracked import Names, Tracked, as_numbers, width
 MIN_CASES = 30
 SHARPNESS = 20
 """An expert whose error is greater by one part in this many has its weight divided by e."""
-FAVOUR = np.array([2.0 if expert.endswith("trees") else 1.0 for expert in EXPERTS])
-OWN_ROWS = 150
+FAVOUR = np.array([0.25, 0.5, 1.0, 1.0, 2.0])
+"""The weights of `EXPERTS` whose records are equal. The record is of trees with less history than now."""
+OWN_ROWS = 600
 """An activity with this many recent forecasts is judged half on its own record and half on everyone's."""
 KNEE = 0.01
 """Experts are averaged geometrically, after adding this part of the mean remaining time to each."""

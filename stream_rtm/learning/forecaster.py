@@ -15,6 +15,7 @@ from stream_rtm.compiled import compiled
 from stream_rtm.learning import codec
 from stream_rtm.learning.answers import ANSWER
 from stream_rtm.learning.blend import Blend
+from stream_rtm.learning.outline import Outline
 from stream_rtm.learning.paths import Paths
 from stream_rtm.learning.states import look_up
 from stream_rtm.learning.timed import PATHS, rank_paths
@@ -32,6 +33,7 @@ class Forecaster:
     version: str
     paths: Paths
     blend: Blend
+    outline: Outline | None
     trees: Trees | None
     belief: Network
 
@@ -45,6 +47,8 @@ class Forecaster:
         state = paths.states.of(seen.basics, names)
         paths_s, rows = paths.run(seen, names, state)
         _answer_by_state(paths.remaining_s, paths.p_done, paths.wait_s, state, paths_s, rows, answers)
+        if self.outline:
+            self.outline.answer(seen, names, answers)
         if self.trees:
             self.trees.answer(seen, names, answers)
             rank_paths(paths.usual_s, state, paths_s, rows, answers)

@@ -1,27 +1,17 @@
-"""Learning in the stream: what to keep, when to refit, and the forecaster of the moment.
+"""Learning in the stream: what to keep, and when homework is due.
 
-A review refits the medians, paths, weights and interval, and is quick. A refit grows new trees and a new
-belief network as well. Both fall on the tracker's steps, so they depend on event time alone.
+It falls on the tracker's steps, so it depends on event time alone.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import msgspec
 from numpy.typing import NDArray
 
-from stream_rtm.belief.network import Network
 from stream_rtm.config import Settings
-from stream_rtm.learning import codec, traces
-from stream_rtm.learning.blend import Blend
-from stream_rtm.learning.forecaster import Forecaster
-from stream_rtm.learning.labels import Labels
-from stream_rtm.learning.paths import Paths
-from stream_rtm.learning.prospects import Prospects
-from stream_rtm.learning.sample import Excerpt, Sample
-from stream_rtm.learning.size import MIN_TREE_CASES
-from stream_rtm.learning.trees import Trees
+from stream_rtm.learning import codec
+from stream_rtm.learning.homework import Homework
+from stream_rtm.learning.sample import Sample
 from stream_rtm.tables import Snapshot
 from stream_rtm.tracking.layout import Layout
 from stream_rtm.tracking.tracked import Names, Tracked
@@ -34,7 +24,7 @@ class Pace(msgspec.Struct, frozen=True):
     new_part: float
 
 
-REVIEW, REFIT = Pace(steps=1, new_part=0.025), Pace(steps=2, new_part=0.06)
+REVIEW, REFIT = Pace(steps=1, new_part=0.02), Pace(steps=2, new_part=0.08)
 
 
 class Mark(msgspec.Struct):
@@ -50,50 +40,6 @@ class Progress(msgspec.Struct):
     threshold: float = 0.0
     reviewed: Mark = msgspec.field(default_factory=Mark)
     refitted: Mark = msgspec.field(default_factory=Mark)
-
-
-@dataclass(frozen=True)
-class Homework:
-    """A review or refit. Another thread or process can do it."""
-
-    excerpt: Excerpt
-    settings: Settings
-    grow_trees: bool
-
-    def do(self) -> Update:
-        labels = Labels(self.excerpt.lesson(), self.settings)
-        counted = labels.lesson.names.layout.counted
-        paths, blend, trees = self._experts(labels)
-        belief = Network.fit(traces.of_lesson(labels), counted) if self.grow_trees else None
-        return Update(paths, blend, Prospects.fit(labels, paths.main), trees, belief)
-
-    def rehearse(self, earlier: Forecaster | None) -> Forecaster:
-        """Only what the experts need to build up a record during training."""
-        paths, blend, trees = self._experts(Labels(self.excerpt.lesson(), self.settings))
-        return Forecaster("", paths, blend, trees or (earlier.trees if earlier else None), Network.blank())
-
-    def _experts(self, labels: Labels) -> tuple[Paths, Blend, Trees | None]:
-        paths = Paths.fit(labels, self.settings)
-        has_enough = self.grow_trees and labels.case[-1] + 1 >= MIN_TREE_CASES
-        trees = Trees.fit(labels, paths, self.settings.inter_case) if has_enough else None
-        return paths, Blend.fit(labels, paths.lulls), trees
-
-
-@dataclass(frozen=True)
-class Update:
-    paths: Paths
-    blend: Blend
-    prospects: Prospects
-    trees: Trees | None
-    """None leaves the trees as they are."""
-    belief: Network | None = None
-
-    def applied_to(self, earlier: Forecaster | None) -> Forecaster:
-        """The next version: that of the trained model, and after a dot how many updates it has had since."""
-        trained, _, updates = (earlier.version if earlier else "").partition(".")
-        trees = self.trees or (earlier.trees if earlier else None)
-        belief = self.belief or (earlier.belief if earlier else Network.blank())
-        return Forecaster(f"{trained}.{int(updates or 0) + 1}", self.paths, self.blend, trees, belief)
 
 
 class Learner:
@@ -120,21 +66,17 @@ class Learner:
         def is_due(mark: Mark, pace: Pace) -> bool:
             return step - mark.step >= pace.steps and progress.added - mark.added > pace.new_part * size
 
-        grow_trees = is_due(progress.refitted, REFIT)
+        is_refit = is_due(progress.refitted, REFIT)
         return (
-            self.homework(names, now_us, grow_trees)
-            if grow_trees or is_due(progress.reviewed, REVIEW)
-            else None
+            self.homework(names, now_us, is_refit) if is_refit or is_due(progress.reviewed, REVIEW) else None
         )
 
-    def homework(
-        self, names: Names, now_us: int, grow_trees: bool, finished: bool = False
-    ) -> Homework | None:
+    def homework(self, names: Names, now_us: int, is_refit: bool, finished: bool = False) -> Homework | None:
         excerpt = self.sample.excerpt(names, now_us, finished)
         self.progress.reviewed = Mark(now_us // names.layout.step_us, self.progress.added)
-        if grow_trees:
+        if is_refit:
             self.progress.refitted = self.progress.reviewed
-        return Homework(excerpt, self.settings, grow_trees) if len(excerpt) else None
+        return Homework(excerpt, self.settings, is_refit) if len(excerpt) else None
 
     def changes(self) -> Snapshot:
         return Snapshot(self._documents(), {"sample": self.sample.table.changes()})

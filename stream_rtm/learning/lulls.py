@@ -22,6 +22,8 @@ QUIET = 0.3
 MIN_WEEKLY_EVENTS = 40
 MIN_DAYS = 5
 MIN_CASES = 10
+STANDARD_ERRORS = 2
+"""Allowing for a lull must lower the error of the cases that ran into it by this much."""
 HOLD_UPS = (0.0, 0.25, 0.5, 0.7, 0.85, 0.95)
 
 
@@ -41,8 +43,11 @@ class Lulls(msgspec.Struct, dict=True):
             if len(np.unique(labels.case[rows])) >= MIN_CASES:
                 basics, truth_s = seen.basics[rows], labels.remaining_s[rows]
                 tried_s = [cls(dict.fromkeys(days, h)).stretch(basics, usual_s[rows]) for h in HOLD_UPS]
-                if hold_up := HOLD_UPS[np.abs(np.array(tried_s) - truth_s).sum(axis=1).argmin()]:
-                    hold_ups |= dict.fromkeys(days, hold_up)
+                errors_s = np.abs(np.array(tried_s) - truth_s)
+                best = errors_s.sum(axis=1).argmin()
+                gains_s = np.bincount(labels.case[rows], errors_s[0] - errors_s[best])
+                if gains_s.sum() > STANDARD_ERRORS * np.linalg.norm(gains_s):
+                    hold_ups |= dict.fromkeys(days, HOLD_UPS[best])
         return cls(hold_ups)
 
     def stretch(self, basics: NDArray, remaining_s: NDArray) -> NDArray:

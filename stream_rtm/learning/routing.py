@@ -45,7 +45,7 @@ class Routing(msgspec.Struct, dict=True):
     """For each pattern, corrects the log of the segment's usual wait, or of the wait for its next batch."""
 
     def predict(self, seen: Tracked, names: Names, inputs: Inputs, matrix: NDArray, answers: NDArray) -> None:
-        """Fill in each event's segment and wait, in `answers` and as the segment's columns of `matrix`."""
+        """Fill in each event's segment and wait."""
         event, candidate, log_odds = _contests(seen.segments, seen.view)
         chosen = np.zeros(len(seen), np.int64)
         if len(event):

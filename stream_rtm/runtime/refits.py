@@ -12,7 +12,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 
 from stream_rtm.engine import Engine
-from stream_rtm.learning.learner import Homework, Update
+from stream_rtm.learning.homework import Homework, Update
 
 logger = logging.getLogger(__name__)
 

@@ -1,0 +1,77 @@
+"""Fitting the models to the sample.
+
+A review fits what gives the remaining time: the experts, their weights and the interval's calibration.
+A refit also fits the outline and the belief network, which age more slowly.
+"""
+
+from __future__ import annotations
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+
+from stream_rtm.belief.network import Network
+from stream_rtm.config import Settings
+from stream_rtm.learning import traces
+from stream_rtm.learning.blend import Blend
+from stream_rtm.learning.forecaster import Forecaster
+from stream_rtm.learning.inputs import Inputs
+from stream_rtm.learning.labels import Labels
+from stream_rtm.learning.outline import Outline
+from stream_rtm.learning.paths import Paths
+from stream_rtm.learning.prospects import Prospects
+from stream_rtm.learning.sample import Excerpt
+from stream_rtm.learning.size import MIN_TREE_CASES
+from stream_rtm.learning.trees import Trees
+
+
+@dataclass(frozen=True)
+class Homework:
+    """A review or refit. Another thread or process can do it."""
+
+    excerpt: Excerpt
+    settings: Settings
+    is_refit: bool
+
+    def do(self) -> Update:
+        labels = Labels(self.excerpt.lesson(), self.settings)
+        fitted, counted = self._fit(labels, with_trees=True), labels.lesson.names.layout.counted
+        belief = Network.fit(traces.of_lesson(labels), counted) if self.is_refit else None
+        return Update(fitted, Prospects.fit(labels, fitted.paths.main), belief)
+
+    def rehearse(self, earlier: Forecaster | None) -> Forecaster:
+        """Only what the experts need to build up a record during training, where a review grows no trees."""
+        labels = Labels(self.excerpt.lesson(), self.settings)
+        return _filled(self._fit(labels, with_trees=self.is_refit), earlier)
+
+    def _fit(self, labels: Labels, with_trees: bool) -> Forecaster:
+        paths = Paths.fit(labels, self.settings)
+        fitted = Forecaster("", paths, Blend.fit(labels, paths.lulls), None, None, Network.blank())
+        if not with_trees or labels.case[-1] + 1 < MIN_TREE_CASES:
+            return fitted
+        inputs = Inputs.fit(labels)
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+            trees = pool.submit(Trees.fit, labels, paths, inputs, self.settings.inter_case)
+            outline = Outline.fit(labels, paths, inputs, pool) if self.is_refit else None
+        return replace(fitted, outline=outline, trees=trees.result())
+
+
+@dataclass(frozen=True)
+class Update:
+    fitted: Forecaster
+    """What it lacks stays as it is."""
+    prospects: Prospects
+    belief: Network | None
+
+    def applied_to(self, earlier: Forecaster | None) -> Forecaster:
+        """The next version: that of the trained model, and after a dot how many updates it has had since."""
+        trained, _, updates = (earlier.version if earlier else "").partition(".")
+        belief = self.belief or (earlier or self.fitted).belief
+        return replace(
+            _filled(self.fitted, earlier), version=f"{trained}.{int(updates or 0) + 1}", belief=belief
+        )
+
+
+def _filled(fitted: Forecaster, earlier: Forecaster | None) -> Forecaster:
+    earlier = earlier or fitted
+    return replace(fitted, outline=fitted.outline or earlier.outline, trees=fitted.trees or earlier.trees)
