@@ -55,16 +55,16 @@ class Labels:
 
     @cached_property
     def remaining_s(self) -> NDArray[np.float64]:
-        """The time to the case's last event, given that it goes on; drawn at random where not yet known."""
-        latest = np.flatnonzero(self.is_latest)
-        rest_s = np.zeros(len(latest))
-        may_go_on = self.weight[latest] > 1e-3
-        rest_s[may_go_on] = self.walk(latest[may_go_on], self.state[latest[may_go_on]], LABEL_REACH)[
-            "total_s"
-        ]
-        goes_on = np.random.default_rng(0).random(len(latest)) < self.weight[latest]
-        known_s = self.age_s - self.age_s[latest][self.case]
-        return known_s + rest_s[self.case] * (goes_on[self.case] | self.is_latest)
+        """The time to the case's last event, given that it goes on; drawn at random where not yet known.
+
+        Each event draws for itself. Trees would recognise a case whose events shared one draw, and repeat it.
+        """
+        latest = np.flatnonzero(self.is_latest)[self.case]
+        chance = np.where(self.is_latest, self.weight > 1e-3, self.weight[latest])
+        rows = np.flatnonzero(np.random.default_rng(0).random(len(latest)) < chance * (chance > 1e-3))
+        remaining_s = self.age_s - self.age_s[latest]
+        remaining_s[rows] += self.walk(latest[rows], self.state[latest[rows]], LABEL_REACH)["total_s"]
+        return remaining_s
 
     @cached_property
     def is_held_out(self) -> NDArray[np.bool_]:

@@ -42,11 +42,11 @@ class Outline(msgspec.Struct, dict=True):
         matrix = inputs.matrix(seen, labels.lesson.names, usual_s[:, 1].astype(np.float32))
         target = np.log1p(paths.lulls.shrink(seen.basics, labels.remaining_s))
         doubt, case = _doubt(paths.p_done)[labels.state], inputs.case_columns
-        submit = partial(pool.submit, grow, is_held_out=labels.is_held_out)
+        growing = partial(grow, is_held_out=labels.is_held_out)
         jobs = (
-            submit(ENDING, matrix, case, labels.done, doubt, np.isfinite(doubt) * 1.0),
-            submit(LOWER, matrix, case, target, np.log1p(usual_s[:, 0]), labels.weight),
-            submit(UPPER, matrix, case, target, np.log1p(usual_s[:, 2]), labels.weight),
+            pool.submit(growing, ENDING, matrix, case, labels.done, doubt, np.isfinite(doubt) * 1.0),
+            pool.submit(growing, LOWER, matrix, case, target, np.log1p(usual_s[:, 0]), labels.weight),
+            pool.submit(growing, UPPER, matrix, case, target, np.log1p(usual_s[:, 2]), labels.weight),
         )
         routing = fit_routing(labels, inputs, matrix, pool.submit)
         return cls(
