@@ -7,7 +7,9 @@ import pytest
 
 import stream_rtm
 from stream_rtm import Engine
+from stream_rtm.config import Settings
 from stream_rtm.learning.endings import fit_ending
+from stream_rtm.learning.labels import Labels
 from tests.making import DAY_S, events_of
 
 
@@ -144,3 +146,25 @@ def test_no_interval_reaches_past_the_longest_case_seen():
         for n, s in enumerate(starts)
     ]
     assert 50 < forecast(stream_rtm.train(history_of(cases, 300)), "open", 300)["upper_s"] / DAY_S < 300
+
+
+def test_the_events_of_an_open_case_do_not_share_one_imagined_future():
+    rng, rows = random.Random(6), []
+    for n, start in enumerate(np.linspace(0, 400, 400)):
+        steps = [("test", start + step / 100) for step in range(40)]
+        steps.append(("close", start + (60 if rng.random() < 0.25 else 5)))
+        rows += [{"case": f"c{n}", "activity": a, "timestamp": 1e9 + day * DAY_S} for a, day in steps]
+    history = sorted(
+        (row for row in rows if row["timestamp"] < 1e9 + 400 * DAY_S), key=lambda row: row["timestamp"]
+    )
+    engine = Engine(stream_rtm.train(history))
+    labels = Labels(
+        engine.learner.sample.excerpt(engine.tracker.state.names, engine.tracker.clock_us).lesson(),
+        Settings(),
+    )
+    young = [
+        labels.remaining_s[labels.case == case] for case in np.unique(labels.case[labels.age_s < 4 * DAY_S])
+    ]
+    long_parts = [np.mean(drawn_s > 30 * DAY_S) for drawn_s in young if len(drawn_s) == 40]
+    assert len(long_parts) >= 3
+    assert 0 < min(long_parts) <= max(long_parts) < 0.6
