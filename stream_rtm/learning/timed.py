@@ -6,7 +6,7 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_rtm.compiled import compiled, inner
+from stream_rtm.compiled import compiled, inlined, inner
 
 PATHS = 32
 _DEVIATES = np.array([NormalDist().inv_cdf((n + 0.5) / PATHS) for n in range(PATHS)])
@@ -15,6 +15,8 @@ LATE_BATCH, EARLY_CUTOFF = (
     _DEVIATES[(np.arange(PATHS) * 7 + 3) % PATHS],
 )
 """An irregular timetable turns out differently for each path, by these many standard deviations."""
+TIE = 0.03
+"""Times this close rank alike. Where a timer makes many equal, a hair's difference would pass them all."""
 
 
 def forecast_paths(paths: tuple, timetables: tuple, state: NDArray, view: NDArray) -> tuple[NDArray, NDArray]:
@@ -72,11 +74,22 @@ def _wait_for_batches(
 
 @compiled
 def rank_paths(usual_s: NDArray, state: NDArray, table: NDArray, rows: NDArray, answers: NDArray) -> None:
-    """Take the case trees' answer from its rank among its state's usual times to that among its paths."""
+    """Take the case trees' answer from its rank among its state's usual times to that among its paths.
+
+    The interval's upper end moves half as far, as a ratio, as the long paths have moved from the usual.
+    """
     for i in range(len(answers)):
-        usual, paths, time_s = usual_s[state[i]], table[rows[i]], answers[i].case_trees
-        below = 0
-        for place in range(1, PATHS - 1):
-            below += usual[place] < time_s
-        part = min(max((time_s - usual[below]) / max(usual[below + 1] - usual[below], 1e-9), 0.0), 1.0)
-        answers[i].ranked_paths = paths[below] + part * (paths[below + 1] - paths[below])
+        answer, usual, paths = answers[i], usual_s[state[i]], table[rows[i]]
+        rank = (_rank(usual, answer.case_trees * (1 - TIE)) + _rank(usual, answer.case_trees * (1 + TIE))) / 2
+        below = min(int(rank), PATHS - 2)
+        answer.ranked_paths = paths[below] + (rank - below) * (paths[below + 1] - paths[below])
+        answer.raw_upper_s *= math.sqrt((paths[PATHS - 2] + 1) / (usual[PATHS - 2] + 1))
+
+
+@inlined
+def _rank(sorted_s: NDArray, time_s: float) -> float:
+    below = 0
+    for place in range(1, PATHS - 1):
+        below += sorted_s[place] < time_s
+    part = (time_s - sorted_s[below]) / max(sorted_s[below + 1] - sorted_s[below], 1e-9)
+    return below + min(max(part, 0.0), 1.0)

@@ -149,15 +149,10 @@ def test_no_interval_reaches_past_the_longest_case_seen():
 
 
 def test_the_events_of_an_open_case_do_not_share_one_imagined_future():
-    rng, rows = random.Random(6), []
-    for n, start in enumerate(np.linspace(0, 400, 400)):
-        steps = [("test", start + step / 100) for step in range(40)]
-        steps.append(("close", start + (60 if rng.random() < 0.25 else 5)))
-        rows += [{"case": f"c{n}", "activity": a, "timestamp": 1e9 + day * DAY_S} for a, day in steps]
-    history = sorted(
-        (row for row in rows if row["timestamp"] < 1e9 + 400 * DAY_S), key=lambda row: row["timestamp"]
-    )
-    engine = Engine(stream_rtm.train(history))
+    rng, tests = random.Random(6), [("test", step / 100) for step in range(40)]
+    lives = [[*tests, ("close", 60 if rng.random() < 0.25 else 5)] for _ in range(400)]
+    cases = [[(activity, start + day) for activity, day in life] for start, life in enumerate(lives)]
+    engine = Engine(stream_rtm.train(history_of(cases, 400)))
     labels = Labels(
         engine.learner.sample.excerpt(engine.tracker.state.names, engine.tracker.clock_us).lesson(),
         Settings(),
