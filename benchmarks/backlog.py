@@ -7,7 +7,7 @@ from benchmarks.stage import WARM_UP_EVENTS, Services, Stage, warmed_up
 from benchmarks.subject import Subject
 from benchmarks.usage import children_cpu_s, cpu_s
 
-SHORT_BACKLOGS = {"quix_job": 10_000, "faust_job": 5_000}
+SHORT_BACKLOGS = {"quix_job": 8_000, "faust_job": 3_000}
 """The whole would take these minutes."""
 
 
