@@ -16,7 +16,7 @@ from stream_rtm.logs.columns import attribute_name, is_label
 from stream_rtm.logs.instants import parse_timestamp
 from stream_rtm.logs.options import ROLES, ReadOptions
 from stream_rtm.logs.table import listed, unused
-from stream_rtm.logs.values import as_column, as_text, flattened, plain
+from stream_rtm.logs.values import as_text, flattened, plain, typed
 
 
 def from_records(rows: Sequence[Mapping[str, Any]], options: ReadOptions, first_position: int) -> EventBatch:
@@ -29,17 +29,16 @@ def from_records(rows: Sequence[Mapping[str, Any]], options: ReadOptions, first_
     cores = [
         _core(record, fields, options.timezone, index, first_position) for index, record in enumerate(records)
     ]
-    columns = {
-        name: pl.Series(name, [core[place] for core in cores], kind)
-        for place, (name, kind) in enumerate(CORE_SCHEMA.items())
-    }
+    schema, events = dict(CORE_SCHEMA), [dict(zip(CORE_SCHEMA, core, strict=True)) for core in cores]
     for field in dict.fromkeys(chain.from_iterable(records)):
         if field not in fields and field not in ("event_id", "utc_offset_s"):
             values = [plain(record.get(field)) for record in records]
             if any(value is not None for value in values):
-                name = unused(attribute_name(field), columns)
-                columns[name] = _attribute(name, values, options.timezone)
-    return EventBatch(pl.DataFrame(list(columns.values())))
+                name = unused(attribute_name(field), schema)
+                values, schema[name] = _attribute(name, values, options.timezone)
+                for event, value in zip(events, values, strict=True):
+                    event[name] = value
+    return EventBatch(pl.from_dicts(events, schema))  # for a few events, far quicker than column by column
 
 
 def _core(
@@ -71,11 +70,9 @@ def _text(value: Any) -> str | None:
     return (as_text(value) or "").strip() or None
 
 
-def _attribute(name: str, values: list[Any], timezone: str | None) -> pl.Series:
+def _attribute(name: str, values: list[Any], timezone: str | None) -> tuple[list[Any], pl.DataType]:
     if is_label(name) or any(type(value) is str for value in values):
-        return pl.Series(name, [_text(value) for value in values], pl.String)
+        return [_text(value) for value in values], pl.String()
     if all(value is None or isinstance(value, date) for value in values):
-        return pl.Series(
-            name, [(parse_timestamp(value, timezone) or (None,))[0] for value in values], TIMESTAMP
-        )
-    return as_column(name, values)
+        return [(parse_timestamp(value, timezone) or (None,))[0] for value in values], TIMESTAMP
+    return typed(values)

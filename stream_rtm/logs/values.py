@@ -59,14 +59,18 @@ def flattened(record: Mapping[Any, Any], prefix: str = "", depth: int = 0) -> di
 
 
 def as_column(name: str, values: Sequence[Any]) -> pl.Series:
+    return pl.Series(name, *typed(values))
+
+
+def typed(values: Sequence[Any]) -> tuple[list[Any], pl.DataType]:
     """Numbers or booleans if that is all there is, and otherwise text."""
     values = [plain(value) for value in values]
     kinds = set(map(type, values)) - {type(None)}
     if kinds == {bool}:
-        return pl.Series(name, values, pl.Boolean)
+        return values, pl.Boolean()
     if kinds and kinds <= {int, float} and all(value is None or abs(value) <= 2**53 for value in values):
-        return pl.Series(name, values, pl.Float64)
-    return pl.Series(name, [as_text(value) for value in values], pl.String)
+        return values, pl.Float64()
+    return [as_text(value) for value in values], pl.String()
 
 
 def text_column(column: pl.Series) -> pl.Series:
