@@ -15,7 +15,7 @@ SINGLE_EVENTS = 2000
 
 def measure(subject: Subject) -> dict[str, float]:
     engine = Engine(subject.model, learn=False)
-    engine.process(subject.events[:100]).to_dicts()  # loads the compiled loops
+    engine.process(subject.events[:BATCH_EVENTS]).latest(1)  # loads the compiled loops
     cost_us, open_cases = _stream(subject, subject.events)
     tenfold_us, tenfold_cases = _stream(subject, _tenfold(subject.events))
     return {
@@ -30,10 +30,13 @@ def measure(subject: Subject) -> dict[str, float]:
 
 
 def _stream(subject: Subject, events: EventBatch) -> tuple[float, int]:
-    """CPU of all threads, so the rate is that of one core. The open cases are those at the end."""
+    """CPU of all threads, so the rate is that of one core. The open cases are the most at once."""
     engine, start_s = Engine(subject.model, learn=False), time.process_time()
-    answered = sum(len(engine.process(batch).frame) for batch in events.chunks(BATCH_EVENTS))
-    return (time.process_time() - start_s) / answered * 1e6, engine.tracker.open_cases
+    answered = open_cases = 0
+    for batch in events.chunks(BATCH_EVENTS):
+        answered += len(engine.process(batch).frame)
+        open_cases = max(open_cases, engine.tracker.open_cases)
+    return (time.process_time() - start_s) / answered * 1e6, open_cases
 
 
 def _tenfold(events: EventBatch) -> EventBatch:
