@@ -26,7 +26,7 @@ from stream_rtm.tables import Rows, Snapshot
 from stream_rtm.tracking.layout import Layout
 from stream_rtm.tracking.state import State
 
-FORMAT = 1
+FORMAT = 2
 _CASE_IDS, _TABLES, _CHECKSUMS = "case_ids.json", "tables.npz", "checksums.json"
 
 
@@ -161,9 +161,10 @@ def load_as_saved(folder: str | PathLike[str]) -> Model:
 def _check_format(manifest: bytes) -> None:
     found = codec.decode(manifest, _AnyManifest).format
     if found != FORMAT:
-        raise StreamRtmError(
-            f"The model has format {found} and this release reads {FORMAT}: upgrade stream-rtm."
+        remedy = (
+            "upgrade stream-rtm" if found > FORMAT else "it predates the first release, so train it again"
         )
+        raise StreamRtmError(f"The model has format {found} and this release reads {FORMAT}: {remedy}.")
 
 
 def _checksums(folder: Path) -> dict[str, str]:

@@ -20,7 +20,7 @@ from stream_rtm.runtime.kafka import Cluster
 from stream_rtm.runtime.outlet import MAX_MESSAGE_BYTES
 from stream_rtm.tracking.tracked import Names, Tracked
 
-FORMAT = 1
+FORMAT = 2
 BLOCK_EVENTS = 2000
 TOPIC_PARTITIONS = 12
 _TEXTS = ("event_id", "case", "activity")

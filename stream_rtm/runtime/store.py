@@ -20,7 +20,7 @@ from stream_rtm.runtime.ledger import Ledger, Plan
 from stream_rtm.runtime.pages import ranges_by_page, rows_from
 from stream_rtm.tables import Snapshot
 
-FORMAT = 1
+FORMAT = 2
 WAYS_BACK = (
     "Run `stream-rtm state restore BACKUP` to go on from a backup, or "
     "`stream-rtm state rebuild --model MODEL` to start from a model and read the topic again."
@@ -56,9 +56,10 @@ class Store:
     def exists(self) -> bool:
         found = self.client.hget(self.keys.head, "format")
         if found is not None and int(found) != FORMAT:
+            early = "it predates the first release, so run `stream-rtm state rebuild --model MODEL --force`"
             raise StreamRtmError(
                 f"The state of {self.process} in Redis has format {int(found)} and this release reads "
-                f"{FORMAT}: upgrade stream-rtm."
+                f"{FORMAT}: {'upgrade stream-rtm' if int(found) > FORMAT else early}."
             )
         return found is not None
 

@@ -136,22 +136,22 @@ class Tracker:
         self.state.cases.rows["promised_us"][case_rows[is_given]] = moments[is_given].view(np.int64)
 
     def _encode(self, events: EventBatch, clocks_us: NDArray[np.int64]) -> cases.Arrivals:
-        frame, time_us, zone = events.frame, events.time_us.copy(), self.settings.timezone
-        given = set(frame.columns)
-        ids, event_ids = (frame[name].cast(pl.Binary).to_list() for name in ("case", "event_id"))
+        time_us, zone = events.time_us.copy(), self.settings.timezone
+        columns = dict(zip(events.frame.columns, events.frame.get_columns(), strict=True))
+        ids, event_ids = (columns[name].cast(pl.Binary).to_list() for name in ("case", "event_id"))
         attributes = np.full((len(self.layout.attributes), len(events)), np.nan)
         for place, attribute in enumerate(self.layout.attributes):
-            if attribute.name in given and (values := frame[attribute.name]).null_count() < len(events):
+            if attribute.name in columns and (values := columns[attribute.name]).null_count() < len(events):
                 attributes[place] = self._encode_attribute(attribute, values)
         case_keys = keys_of_encoded(ids)
         return cases.Arrivals(
             case=self.state.rows_of(ids, case_keys),
             case_key=case_keys,
             event_key=keys_of_encoded(event_ids),
-            activity=self.state.activity_codes.encode(frame["activity"]).astype(np.int32),
+            activity=self.state.activity_codes.encode(columns["activity"]).astype(np.int32),
             time_us=time_us,
             clock_us=clocks_us,
-            utc_offset_s=utc_offsets_s(time_us, zone) if zone else frame["utc_offset_s"].to_numpy().copy(),
+            utc_offset_s=utc_offsets_s(time_us, zone) if zone else columns["utc_offset_s"].to_numpy().copy(),
             attributes=attributes,
         )
 

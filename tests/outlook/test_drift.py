@@ -38,7 +38,7 @@ def test_it_alerts_once_and_names_the_segment_before_any_delayed_case_is_paid(mo
 
 def test_it_brings_the_next_refit_forward(model, events):
     engine, refits_us = Engine(model), []
-    engine.delegate = lambda homework: homework.grow_trees and refits_us.append(engine.tracker.clock_us)
+    engine.delegate = lambda homework: homework.is_refit and refits_us.append(engine.tracker.clock_us)
     engine.process(events)
     assert engine.watch.drift.shifts[0].since_us in refits_us
 
