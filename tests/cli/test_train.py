@@ -118,3 +118,9 @@ def test_a_tilde_is_the_home_folder_in_every_path(run, small, tmp_path, monkeypa
 
 def test_a_question_to_a_model_refuses_a_setting_that_it_would_ignore(run, files):
     assert "Train again" in run("belief", "ask", files / "model", "--end-activity", "Reject claim").stderr
+
+
+def test_a_format_from_before_the_first_release_asks_for_training(tmp_path):
+    (tmp_path / "model.json").write_text('{"format": 1}')
+    with pytest.raises(StreamRtmError, match="train it again"):
+        stream_rtm.load(tmp_path)

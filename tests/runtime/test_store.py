@@ -81,9 +81,10 @@ def test_a_replaced_state_keeps_nothing_of_the_old_one(store, model, stream):
     assert plain(store.read().snapshot) == plain(engine.model().snapshot)
 
 
-def test_a_later_format_is_refused(store):
-    store.client.hset(store.keys.head, "format", 99)
-    with pytest.raises(StreamRtmError, match="has format 99"):
+@pytest.mark.parametrize(("found", "remedy"), [(99, "upgrade"), (1, "state rebuild")])
+def test_another_format_is_refused(store, found, remedy):
+    store.client.hset(store.keys.head, "format", found)
+    with pytest.raises(StreamRtmError, match=f"has format {found} .*{remedy}"):
         store.read()
 
 
