@@ -76,7 +76,14 @@ def _serve(pipe: Connection) -> None:
     """It ends when the worker's end of the pipe closes, however the worker ends."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.nice(5)
-    with suppress(EOFError, ConnectionError):
-        while True:
-            pickled, arrays = pipe.recv()
-            pipe.send(pickle.loads(pickled, buffers=[pipe.recv_bytes() for _ in range(arrays)]).do())
+    with suppress(ConnectionError):
+        while homework := _receive(pipe):
+            pipe.send(homework.do())
+
+
+def _receive(pipe: Connection) -> Homework | None:
+    try:
+        pickled, arrays = pipe.recv()
+        return pickle.loads(pickled, buffers=[pipe.recv_bytes() for _ in range(arrays)])
+    except (EOFError, OSError):  # the second, if the worker ended in the middle of a message
+        return None

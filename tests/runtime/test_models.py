@@ -1,6 +1,8 @@
 """Publishing, listing and rolling back models, and refits, while the worker runs."""
 
 import json
+import multiprocessing
+import os
 from dataclasses import replace
 
 import msgspec
@@ -10,7 +12,7 @@ from stream_rtm import Engine, Model
 from stream_rtm.learning import codec
 from stream_rtm.runtime import versions
 from stream_rtm.runtime.ledger import Ledger
-from stream_rtm.runtime.refits import Refits
+from stream_rtm.runtime.refits import Refits, _receive
 from stream_rtm.tables import Snapshot
 from stream_rtm.tracking.layout import Attribute
 from tests.runtime.rig import as_lines, wait_for, with_settings
@@ -86,3 +88,11 @@ def test_the_stream_goes_on_during_a_refit_and_after_one_that_died(model, stream
     assert len(engine.process(stream[1000:])) == len(stream) - 1000
     assert wait_for(refits.finished).applied_to(engine.forecaster).version != model.forecaster.version
     refits.close()
+
+
+@pytest.mark.parametrize("sent", [b"", b"\0\0", b"\0\0\1\0half a message"])
+def test_the_refit_process_ends_quietly_wherever_its_worker_stops(sent):
+    ours, theirs = multiprocessing.Pipe()
+    os.write(ours.fileno(), sent)
+    ours.close()
+    assert _receive(theirs) is None
