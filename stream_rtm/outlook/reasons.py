@@ -70,6 +70,7 @@ def warm_up(scene: Scene) -> None:
     cases = scene.rows(0, 0)[1]
     scene.look_ahead(cases)
     _count_ahead(cases, 0, 0)
+    scene.state.case_rows.get("")
 
 
 def span(seconds: float) -> str:
