@@ -35,25 +35,28 @@ class Homework:
 
     def do(self) -> Update:
         labels = Labels(self.excerpt.lesson(), self.settings)
-        fitted, counted = self._fit(labels, with_trees=True), labels.lesson.names.layout.counted
-        belief = Network.fit(traces.of_lesson(labels), counted) if self.is_refit else None
-        return Update(fitted, Prospects.fit(labels, fitted.paths.main), belief)
+        paths, counted = Paths.fit(labels, self.settings), labels.lesson.names.layout.counted
+        with ThreadPoolExecutor(1) as aside:
+            prospects = aside.submit(Prospects.fit, labels, paths.main)
+            belief = aside.submit(Network.fit, traces.of_lesson(labels), counted) if self.is_refit else None
+            fitted = self._fit(labels, paths, with_trees=True)
+        return Update(fitted, prospects.result(), belief.result() if belief else None)
 
     def rehearse(self, earlier: Forecaster | None) -> Forecaster:
         """Only what the experts need to build up a record during training, where a review grows no trees."""
         labels = Labels(self.excerpt.lesson(), self.settings)
-        return _filled(self._fit(labels, with_trees=self.is_refit), earlier)
+        return _filled(self._fit(labels, Paths.fit(labels, self.settings), with_trees=self.is_refit), earlier)
 
-    def _fit(self, labels: Labels, with_trees: bool) -> Forecaster:
-        paths = Paths.fit(labels, self.settings)
-        fitted = Forecaster("", paths, Blend.fit(labels, paths.lulls), None, None, Network.blank())
-        if not with_trees or labels.case[-1] + 1 < MIN_TREE_CASES:
-            return fitted
-        inputs = Inputs.fit(labels)
+    def _fit(self, labels: Labels, paths: Paths, with_trees: bool) -> Forecaster:
+        outline = trees = None
         with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
-            trees = pool.submit(Trees.fit, labels, paths, inputs, self.settings.inter_case)
-            outline = Outline.fit(labels, paths, inputs, pool) if self.is_refit else None
-        return replace(fitted, outline=outline, trees=trees.result())
+            blend = pool.submit(Blend.fit, labels, paths.lulls)
+            if with_trees and labels.case[-1] + 1 >= MIN_TREE_CASES:
+                inputs = Inputs.fit(labels)
+                growing = pool.submit(Trees.fit, labels, paths, inputs, self.settings.inter_case)
+                outline = Outline.fit(labels, paths, inputs, pool) if self.is_refit else None
+                trees = growing.result()
+        return Forecaster("", paths, blend.result(), outline, trees, Network.blank())
 
 
 @dataclass(frozen=True)
