@@ -7,14 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_rtm.events import DAY_S
 from stream_rtm.learning.prospects import PATHS, Prospects
 from stream_rtm.outlook.futures import Timetable
 from stream_rtm.tracking.features import FIRST_CUTOFF, SLOTS
+from stream_rtm.tracking.timetable import slot_in_s
 from stream_rtm.tracking.tracked import as_numbers
 
 NO_TIMETABLE = Timetable(np.zeros(PATHS, np.bool_), np.zeros((PATHS, 1)), np.ones(PATHS), np.zeros(1), 0.0)
-WEEK_S = 7.0 * DAY_S
 NEARLY_ALL = 0.8
 """A weekly timetable holds for an activity if this part of its cases leave in that segment's batches."""
 GUESSED = 0.6
@@ -50,6 +49,7 @@ class Batches(NamedTuple):
         process: NDArray,
         prospects: Prospects,
         names: list[str | None],
+        now_us: int,
     ) -> Batches:
         main, weekly, paths = Batch(-1, -1, np.nan, NO_TIMETABLE), {}, prospects.paths
         is_main = (segments["source"] == process["main_from"]) & (segments["target"] == process["main_to"])
@@ -60,15 +60,24 @@ class Batches(NamedTuple):
         shares = views["share"] * views["batch_share"]
         is_timed = (shares >= NEARLY_ALL) & (views["batch_wait_s"] >= 0) & (segments["weekly_slots"] > 0)
         for row in np.flatnonzero(is_timed & (segments["source"] != main.source)):
-            source, view = int(segments["source"][row]), views[row]
-            slots_s = np.tile([view["next_batch_in_s"], view["batch_wait_s"]], (PATHS, 1))
-            waits_s = np.full(2, segments["cutoff_s"][row]), view["since_last_batch_s"]
-            timetable = Timetable(shares[row] > _FOLLOW_LOTS, slots_s, np.full(PATHS, WEEK_S), *waits_s)
-            weekly[source] = Batch(source, int(view["to"]), float(view["next_batch_in_s"]), timetable)
+            batch = _weekly(segments.view(np.recarray)[row], views[row], shares[row], now_us)
+            weekly[batch.source] = batch
         if weekly:
             paths = paths.copy()
             paths["lead_s"], paths["tail_s"] = 0, paths["total_s"] - paths["wait_s"]
         return cls(main, weekly, paths)
+
+
+def _weekly(segment: np.record, view: np.void, share: float, now_us: int) -> Batch:
+    slots = int(segment.weekly_slots)
+    timetable = Timetable(
+        share > _FOLLOW_LOTS,
+        np.tile([slot_in_s(segment, slot, now_us) for slot in range(slots)], (PATHS, 1)),
+        np.full(PATHS, segment.cycle_s),
+        segment.slot_cutoff_s[:slots].copy(),
+        float(view["since_last_batch_s"]),
+    )
+    return Batch(int(segment.source), int(segment.target), float(view["next_batch_in_s"]), timetable)
 
 
 def _main(source: int, target: int, process: NDArray, batch_share: float) -> Batch:

@@ -120,7 +120,7 @@ class Scene:
 
     @cached_property
     def batches(self) -> Batches:
-        batches = Batches.of(*self.views, self._prospects, self.names.activities)
+        batches = Batches.of(*self.views, self._prospects, self.names.activities, self.now_us)
         return batches if self.settings.inter_case else batches._replace(weekly={})
 
 

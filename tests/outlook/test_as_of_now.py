@@ -64,6 +64,21 @@ def test_a_case_that_a_payment_run_left_behind_is_due_at_a_later_run(engine_with
     assert (due.weekday() in truth.PAYMENT_WEEKDAYS, due.hour) == (True, 17)
 
 
+def test_each_payment_run_of_the_week_has_its_own_cut_off(engine_with):
+    """Claims are released from Wednesday to Sunday, so only Monday's run seems to close a day early."""
+    engine = engine_with()
+    now = now_of(engine)
+    thursday_noon = (now + timedelta(days=(2 - now.weekday()) % 7 + 1)).replace(hour=12)
+    engine.process({"case": "x", "activity": truth.RELEASE, "timestamp": thursday_noon - timedelta(hours=1)})
+    engine.tick(int(thursday_noon.timestamp() * 1e6))
+    scene = engine.scene()
+    timetable = scene.batches.weekly[scene.names.activities.index(truth.RELEASE)].timetable
+    thursday_s, monday_s = timetable.cutoffs_s[np.argsort(timetable.slots_s[0])]
+    assert thursday_s < DAY_S / 4 < DAY_S < monday_s
+    now = scene.look_ahead(scene.rows()[1], own=False)[scene.cases()["case"].index_of("x")]
+    assert now["remaining_s"] < DAY_S / 4
+
+
 def test_on_a_real_log_it_beats_counting_the_last_forecast_down(real_log):
     log = EventBatch(read_log(real_log("BPIC2020_DomesticDeclarations")).frame.select(*CORE_SCHEMA))
     engine, errors = Engine(train(log[:10_000]), learn=False), []
