@@ -7,6 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from stream_rtm.analysis import protocols
+from stream_rtm.analysis.scores import calibration
 from stream_rtm.belief.crowd import Crowd, Walker
 from stream_rtm.belief.experiment import five_runs
 from stream_rtm.belief.future import Future
@@ -21,7 +22,6 @@ from stream_rtm.learning.traces import of_log, usable_attributes
 
 ADDED_COUNTS = (1.0, 0.1, 0.01, 0.001)
 COPIES, STATES_AT_ONCE = 512, 100
-CALIBRATION_BINS = 10
 
 
 def evaluate_network(
@@ -90,12 +90,7 @@ def _outcome_scores(network: Network, outcome: Pattern, training: Traces, tested
     rates = known.group_by("activity").agg(rate=pl.mean("came"))
     chance, came = pl.col("chance"), pl.col("came")
     rows = rows.with_columns(chance=np.concatenate(chances)[same]).join(rates, "activity", "left")
-    bins = (
-        rows.group_by(bin=(chance * CALIBRATION_BINS).floor().clip(0, CALIBRATION_BINS - 1))
-        .agg(rows=pl.len(), predicted=chance.mean(), observed=came.mean())
-        .sort("bin")
-        .drop("bin")
-    )
+    bins = calibration(rows, chance.alias("predicted"), came)
     scores = rows.select(
         rows=pl.len(),
         predicted=chance.mean(),

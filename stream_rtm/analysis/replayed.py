@@ -19,7 +19,7 @@ def replay_error(
     split = split if first else replace(split, cut_us=until_us + 1)
     rows = np.flatnonzero(split.is_scored[first:] & ~np.isnan(remaining_s))
     truth_s = split.rows["truth_s"].to_numpy()[first:][rows]
-    has_baseline = bool((split.rows["end_us"] < split.cut_us).any())
+    has_baseline = split.rows.select(split.known.any()).item()
 
     def error_days(forecast_s: NDArray[np.float64]) -> float | None:
         return float(np.abs(forecast_s[rows] - truth_s).mean() / DAY_S) if len(rows) else None

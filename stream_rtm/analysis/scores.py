@@ -82,11 +82,14 @@ def _interval(rows: pl.DataFrame, lower: pl.Expr, upper: pl.Expr) -> dict[str, A
 def endings(rows: pl.DataFrame) -> dict[str, Any]:
     """How well `p_done` tells a case's last event, beside the rate for its activity."""
     p_done, was_last = pl.col("p_done"), (~GOES_ON).cast(pl.Float64)
-    bins = rows.group_by(bin=(p_done * CHANCE_BINS).floor().clip(0, CHANCE_BINS - 1)).agg(
-        rows=pl.len(), p_done=p_done.mean(), observed=was_last.mean()
-    )
     return rows.select(
         rows=pl.len(),
         brier=(p_done - was_last).pow(2).mean(),
         rate_brier=(pl.col("end_rate") - was_last).pow(2).mean(),
-    ).row(0, named=True) | {"calibration": bins.sort("bin").drop("bin").to_dicts()}
+    ).row(0, named=True) | {"calibration": calibration(rows, p_done, was_last).to_dicts()}
+
+
+def calibration(rows: pl.DataFrame, chance: pl.Expr, came: pl.Expr) -> pl.DataFrame:
+    """For each tenth of `chance` that has rows: its mean, and how often the thing `came`."""
+    bins = rows.group_by(bin=(chance * CHANCE_BINS).floor().clip(0, CHANCE_BINS - 1))
+    return bins.agg(pl.len().alias("rows"), chance.mean(), observed=came.mean()).sort("bin").drop("bin")

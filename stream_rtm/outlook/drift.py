@@ -57,7 +57,8 @@ class Drift(msgspec.Struct):
             series = [*past, share][-REMEMBERED_STEPS:]
             if shift := going_on.get(segment):
                 shift.calm_steps = 0 if share > shift.usual_share + TOLERANCE else shift.calm_steps + 1
-                self.shifts += [shift] * (shift.calm_steps < CALM_STEPS)
+                if shift.calm_steps < CALM_STEPS:
+                    self.shifts.append(shift)
             elif share > usual + TOLERANCE and _has_just_risen(series):
                 self.shifts.append(Shift(*segment, now_us, share, usual))
             if any(series):

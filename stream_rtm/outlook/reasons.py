@@ -1,6 +1,6 @@
 """Why a case is due when it is: its remaining time as a sum of parts, each in days and plain words."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from typing import Literal
 from zoneinfo import ZoneInfo
 
@@ -12,6 +12,7 @@ from stream_rtm.compiled import compiled
 from stream_rtm.events import DAY_S, SECOND_US
 from stream_rtm.outlook.batches import Batch
 from stream_rtm.outlook.scene import Scene, name_of
+from stream_rtm.outlook.spans import span
 
 Kind = Literal["usual", "silence", "batch", "case", "queue", "ending"]
 
@@ -73,23 +74,10 @@ def warm_up(scene: Scene) -> None:
     scene.state.case_rows.get("")
 
 
-def span(seconds: float) -> str:
-    """A length of time in a fitting unit.
-
-    >>> span(90 * 60), span(86_400 * 12.34), span(20)
-    ('1.5 hours', '12 days', '20 seconds')
-    """
-    units = (("day", DAY_S), ("hour", 3600), ("minute", 60))
-    unit, unit_s = next((pair for pair in units if seconds >= pair[1]), ("second", 1))
-    count = f"{seconds / unit_s:,.{int(seconds < 10 * unit_s)}f}".removesuffix(".0")
-    return f"{count} {unit}{'s' * (count != '1')}"
-
-
 def _batch(scene: Scene, case: np.void, batch: Batch) -> str:
     source, target = (name_of(scene.names.activities, code) for code in (batch.source, batch.target))
     zone = ZoneInfo(scene.settings.timezone or "UTC")
-    moment = datetime.fromtimestamp(0, UTC) + timedelta(seconds=scene.now_us / SECOND_US + batch.next_in_s)
-    local = moment.astimezone(zone)
+    local = datetime.fromtimestamp(scene.now_us / SECOND_US + batch.next_in_s, zone)
     when = f"{local:%A} {local.day} {local:%B}" + f" {local.year}" * (batch.next_in_s > 60 * DAY_S)
     text = f"The next “{target}” batch is expected on {when}"
     if case["activity"] == batch.source:

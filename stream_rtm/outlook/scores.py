@@ -52,7 +52,7 @@ def _scores(outcomes: Outcomes, chosen: NDArray[np.bool_]) -> list[Score]:
     truth_s = np.where(outcomes.is_open, np.inf, outcomes.passed_s)
     forms: dict[Form, tuple[NDArray, NDArray]] = {
         "censored": (chosen, outcomes.age_s),
-        "finished": (chosen & ~outcomes.is_open, truth_s + np.inf),
+        "finished": (chosen & ~outcomes.is_open, np.full_like(truth_s, np.inf)),
     }
     return [
         _score(predictor, form, [outcomes.said[name][rows] for name in columns], truth_s[rows], limit_s[rows])

@@ -1,5 +1,6 @@
 """Filling the report's template from the findings."""
 
+from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -9,8 +10,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from stream_rtm.analysis.report import charts
 from stream_rtm.analysis.report.findings import BATCH_PATTERNS, SEGMENT, Findings
-from stream_rtm.events import DAY_S, DAY_US, SECOND_US, TIMESTAMP
+from stream_rtm.events import DAY_US, SECOND_US
 from stream_rtm.learning.patterns import Pattern
+from stream_rtm.outlook.spans import span
 
 MOST_LINES = 1_000
 FEWEST_LINES = 100
@@ -22,7 +24,6 @@ MOST_BATCH_CHARTS = 3
 MOST_TABLE_ROWS = 200
 FEWEST_CASES = 20
 """Prefix lengths with fewer cases are left off the chart, unless all have fewer."""
-_UNITS = (("days", DAY_S), ("hours", 3600), ("minutes", 60), ("seconds", 1))
 
 
 def render(findings: Findings, title: str) -> str:
@@ -39,8 +40,8 @@ def render(findings: Findings, title: str) -> str:
         "count": "{:,.0f}".format,
         "number": lambda value: f"{value:,.1f}" if abs(value) >= 100 else f"{value:.2f}",
         "percent": "{:.0%}".format,
-        "duration": _duration,
-        "date": lambda time_us: pl.Series([time_us], dtype=TIMESTAMP).item().astimezone(zone).date(),
+        "duration": span,
+        "date": lambda time_us: datetime.fromtimestamp(time_us / SECOND_US, zone).date(),
     }
     batched = _batched(findings)
     common_prefixes = [group for group in accuracy["by_prefix"] if group["cases"] >= FEWEST_CASES]
@@ -115,8 +116,3 @@ def _batched(findings: Findings) -> list[dict[str, Any]]:
 def _with_margin(first_us: float, last_us: float) -> tuple[int, int]:
     margin_us = (last_us - first_us or DAY_US) / 100
     return int(first_us - margin_us), int(last_us + margin_us)
-
-
-def _duration(seconds: float) -> str:
-    unit, size = next(((unit, size) for unit, size in _UNITS if seconds >= 2 * size), _UNITS[-1])
-    return f"{seconds / size:,.{1 if 0 < seconds < 10 * size else 0}f} {unit}"
