@@ -13,9 +13,11 @@ from typing import TYPE_CHECKING
 from prometheus_client import Metric
 
 from stream_rtm.hooks import Committed
-from stream_rtm.monitoring.desk import Desk, Glimpse, Report
-from stream_rtm.monitoring.gauges import Tally, families
+from stream_rtm.monitoring.desk import Desk
+from stream_rtm.monitoring.families import families
+from stream_rtm.monitoring.gauges import MEANINGS, Tally, samples
 from stream_rtm.monitoring.metrics import Monitor
+from stream_rtm.monitoring.report import Glimpse, Report
 from stream_rtm.outlook.alerts import ALERTS_S, CASES_AT_ONCE, Alert
 from stream_rtm.tracking.records import NEVER
 
@@ -76,7 +78,7 @@ class Feed(Monitor):
         self.on_batch(engine, forecasts)
         tracker = engine.tracker
         if tracker.clock_us >= self._point_due_us and (desk := self._desks.get(tracker.settings.process)):
-            desk.passed.append((tracker.clock_us, engine.watch.outcomes()))
+            desk.curve.passed.append((tracker.clock_us, engine.watch.outcomes()))
             self._point_due_us = tracker.clock_us + tracker.layout.step_us // POINTS_PER_STEP
         if time.monotonic() >= self._alerts_due_s:
             self.on_alerts(engine.manifest.settings.process, engine.alerts.take(CASES_AT_ONCE))
@@ -99,7 +101,9 @@ class Feed(Monitor):
 
     def collect(self) -> Iterator[Metric]:
         yield from super().collect()
-        yield from families(self.reports, self._tallies.copy())
+        tallies = self._tallies.copy()
+        found = {process: samples(report, tallies[process]) for process, report in self.reports.items()}
+        yield from families(MEANINGS, found)
 
     def _glimpse(self, engine: Engine, forecasts: Forecasts | None) -> None:
         glimpse = Glimpse.of(engine, forecasts)

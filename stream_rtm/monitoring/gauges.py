@@ -2,14 +2,12 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from prometheus_client import Metric
-
-from stream_rtm.monitoring.desk import Report
-from stream_rtm.monitoring.metrics import PREFIX
+from stream_rtm.monitoring.families import Sample
+from stream_rtm.monitoring.report import Report
 from stream_rtm.outlook.scores import Score
 
 LONGEST_QUEUES = 20
@@ -33,8 +31,6 @@ MEANINGS = {
     "alerts_total": "Alerts sent.",
 }
 
-Sample = tuple[str, dict[str, str], float | None]
-
 
 @dataclass
 class Tally:
@@ -43,21 +39,7 @@ class Tally:
     installed_s: float = 0.0
 
 
-def families(reports: Mapping[str, Report], tallies: Mapping[str, Tally]) -> Iterator[Metric]:
-    found = {
-        name: Metric(
-            PREFIX + name.removesuffix("_total"), meaning, "counter" if name.endswith("_total") else "gauge"
-        )
-        for name, meaning in MEANINGS.items()
-    }
-    for process, report in reports.items():
-        for name, labels, value in _samples(report, tallies.get(process, Tally())):
-            if value is not None:
-                found[name].add_sample(PREFIX + name, {"process": process, **labels}, value)
-    yield from found.values()
-
-
-def _samples(report: Report, tally: Tally) -> Iterator[Sample]:
+def samples(report: Report, tally: Tally) -> Iterator[Sample]:
     yield from _score_samples("forecast", {}, report.status.scores)
     for (source, target), scores in report.segment_scores.items():
         yield from _score_samples("segment", {"source": source, "target": target}, scores)

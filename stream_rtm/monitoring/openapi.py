@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from stream_rtm.monitoring.api import Route
+from stream_rtm.monitoring.route import Route
 from stream_rtm.monitoring.shapes import CasesQuery
 
 _TEXT = {"schema": {"type": "string"}}

@@ -13,6 +13,9 @@ from stream_rtm.outlook.scores import Score
 class Query(Struct, kw_only=True, forbid_unknown_fields=True):
     process: Annotated[str, Meta(description="Needed only where a worker has several.")] = ""
 
+    def covers(self, process: str) -> bool:
+        return self.process in ("", process)
+
 
 class CasesQuery(Query):
     sort: Annotated[Order, Meta(description="The highest risk first, or the earliest due date.")] = "risk"
