@@ -40,14 +40,9 @@ def reasons(scene: Scene, cases: NDArray) -> list[Reason]:
         for step in range(3)
     )
     silence_s = max(scene.now_us - int(case["last_us"]), 0) / SECOND_US
-    lesson = (
-        "cases that waited this long went on to take longer than others"
-        if silent_s - usual_s > -silence_s / 2
-        else "that much of the usual wait is behind it"
-    )
     parts: list[tuple[Kind, float, str]] = [
         ("usual", usual_s, f"After “{activity}”, recent cases have taken about {span(usual_s)} to finish."),
-        ("silence", silent_s - usual_s, f"It has been silent for {span(silence_s)}, and {lesson}."),
+        ("silence", silent_s - usual_s, _silence(silence_s, silent_s - usual_s)),
     ]
     batch = scene.batches.weekly.get(int(case["activity"]), scene.batches.main)
     if timed_s != silent_s or batch.source == case["activity"]:
@@ -72,6 +67,16 @@ def warm_up(scene: Scene) -> None:
     scene.look_ahead(cases)
     _count_ahead(cases, 0, 0)
     scene.state.case_rows.get("")
+
+
+def _silence(silence_s: float, change_s: float) -> str:
+    if change_s > 0:
+        lesson = "cases that waited this long went on to take longer than others"
+    elif change_s > -silence_s / 2:
+        lesson = "such a wait brings the end little nearer"
+    else:
+        lesson = "that much of the usual wait is behind it"
+    return f"It has been silent for {span(silence_s)}, and {lesson}."
 
 
 def _batch(scene: Scene, case: np.void, batch: Batch) -> str:

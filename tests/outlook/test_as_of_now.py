@@ -118,6 +118,15 @@ def test_the_reasons_add_up_and_name_the_payment_run(engine_with):
     assert f"with {len(cases.filter(activity=truth.RELEASE)) - 1} cases ahead" in text
 
 
+def test_silence_is_said_to_lengthen_a_case_only_where_it_adds_time(engine_with):
+    engine = engine_with()
+    engine.tick(engine.tracker.clock_us + DAY_US)
+    scene = engine.scene()
+    found = [why for case in scene.cases()["case"][:200] for why in explain(scene, case).reasons]
+    said = {(why.days > 0, "take longer" in why.text) for why in found if why.kind == "silence" and why.days}
+    assert said == {(True, True), (False, False)}
+
+
 def test_looking_changes_nothing(model, stream):
     watched, alone = Engine(model, learn=False), Engine(model, learn=False)
     for events in stream[:400].chunks(40):
