@@ -45,6 +45,12 @@ def test_every_panel_is_drawn_from_this_server_alone(page, live):
     assert "NaN" not in page.content()
 
 
+def test_the_first_spectrum_is_that_of_the_largest_batch(page, live):
+    batched = [segment for segment in live.feed.reports["claims"].segments if segment.next_batch_at]
+    largest = max(batched, key=lambda segment: segment.batch_size)
+    assert page.locator("#spectrum text.due").all_text_contents() == [largest.source, largest.target]
+
+
 def test_choosing_a_case_an_activity_or_a_segment_shows_it(page):
     row = page.locator("#cases tbody tr").nth(3)
     case = row.locator("td").first.inner_text()

@@ -32,6 +32,12 @@ function offer(select, names, kept) {
 
 const listing = () => ({ process: $("#process").value, sort: $("#sort").value, activity: $("#activity").value });
 
+// A few sittings a day can pass for small batches, so the largest batch is the one worth showing.
+function mostTelling(segments) {
+  const batched = segments.filter((one) => one.next_batch_at).sort((a, b) => b.batch_size - a.batch_size);
+  return segments.find((one) => one.is_drifting) ?? batched[0] ?? segments[0];
+}
+
 async function draw() {
   const drawing = ++drawings;
   const statuses = await get("status");
@@ -45,7 +51,7 @@ async function draw() {
   ]);
   if (chosen.offset && chosen.offset >= cases.total) return choose({ offset: 0 });
   const id = chosen.case ?? cases.cases[0]?.case;
-  const segment = chosen.segment ?? segments.find((one) => one.is_drifting) ?? segments.find((one) => one.next_batch_at) ?? segments[0];
+  const segment = chosen.segment ?? mostTelling(segments);
   const [explained, passages] = await Promise.all([
     id && get(`cases/${encodeURIComponent(id)}`, { process }),
     segment && get("spectrum", { process, source: segment.source, target: segment.target }),

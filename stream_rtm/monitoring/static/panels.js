@@ -36,7 +36,7 @@ function riskMeter(risk, threshold) {
 }
 
 export function showCases({ cases, total, offset }, status, chosen, choose) {
-  $("#cases-title").textContent = $("#sort").value === "risk" && cases[0]?.risk != null ? "Cases at risk" : "Open cases";
+  $("#cases-title").textContent = $("#sort").value === "risk" && cases[0]?.risk != null ? "Cases by risk" : "Open cases";
   fillTable("#cases", ["Case", "Latest activity", "Silent for", "Due", "Deadline", "Risk"], cases.map((row) => ({
     cells: [
       row.case, row.activity ?? "(other)", span(Math.max(locale.now - new Date(row.last_event), 0) / 1000),
