@@ -1,4 +1,4 @@
-# docker compose -f deploy/compose.yaml up --build
+# STREAM_RTM_TOKEN=SECRET docker compose -f deploy/compose.yaml up --build
 # Simulated claims stream through a tracker and two agents. Ports are published on loopback only.
 name: stream-rtm
 
@@ -20,6 +20,7 @@ x-service: &service
     STREAM_RTM_REDIS: redis://redis:6379/0
     STREAM_RTM_HOST: 0.0.0.0
     STREAM_RTM_PORT: "8000"
+    STREAM_RTM_TOKEN:  # the shell's. Without one, the live page shows no cases
   healthcheck:
     test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/readyz')"]
     interval: 10s
@@ -68,7 +69,10 @@ services:
     pull_policy: build
     build: {context: .., dockerfile: deploy/Dockerfile}
     entrypoint: [sh, -c]
-    command: ["test -d model || (python /example.py && stream-rtm train history.parquet --process claims --out model)"]
+    command:
+      - >-
+        test -d model || (python /example.py
+        && stream-rtm train history.parquet --process claims --deadline 15wd --out model)
 
   worker:
     <<: *service
