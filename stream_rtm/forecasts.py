@@ -1,13 +1,14 @@
-"""Forecasts as users see them: the public fields, as a table, dicts or JSON."""
+"""A batch's forecasts: filled in from the forecaster's answers, and given as a table, dicts or JSON."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import Any, NamedTuple, TypedDict
+from itertools import chain
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -15,43 +16,31 @@ import polars as pl
 from numpy.typing import NDArray
 
 from stream_rtm.compiled import compiled, inner
-from stream_rtm.events import SECOND_US, TIMESTAMP, EventBatch
-from stream_rtm.json_lines import NO_MOMENT, Kind, Shape, Writer, record_of
+from stream_rtm.events import SECOND_US, EventBatch
 from stream_rtm.learning.forecaster import Forecaster
 from stream_rtm.learning.survey import LIKELY_DONE
+from stream_rtm.message import LAST_MOMENT, NO_MOMENT, RECORD, Message, Text, as_frame, as_messages
 from stream_rtm.tracking.records import Record
 from stream_rtm.tracking.tracked import Names, Tracked
 
-TEXT, COUNT, NUMBER, MOMENT = Kind
-INTER_CASE = {
-    **dict.fromkeys(("last_wait_s", "pending", "starting", "ending", "queue", "case_interarrival_s"), NUMBER),
-    **{"last_batch_at": MOMENT, "since_last_batch_s": NUMBER, "next_batch_at": MOMENT},
-    **dict.fromkeys(("batch_size", "batch_min_wait_s", "batch_max_wait_s"), NUMBER),
-    **dict.fromkeys(("ibct_mean_s", "ibct_std_s", "ibia_mean_s", "ibia_std_s"), NUMBER),
-}
-FIELDS: Shape = {
-    **dict.fromkeys(("event_id", "process", "case", "activity"), TEXT),
-    **{"timestamp": MOMENT, "seq": COUNT, "remaining_s": NUMBER, "due": MOMENT},
-    **dict.fromkeys(("lower_s", "upper_s", "p_done"), NUMBER),
-    **{"status": TEXT, "next_activity": TEXT, "wait_s": NUMBER},
-    **{"inter_case": INTER_CASE, "surprise": NUMBER, "model": TEXT},
-}
-FORECAST = record_of(FIELDS)
 STATUSES = ["open", "likely_done", "done"]
 _OF_EVENT = ("event_id", "case", "activity")
+_AT_ONCE = 512
+"""So many messages are made at a time, so that their values stay in the processor's cache."""
+_ENCODER, _DECODER = msgspec.json.Encoder(), msgspec.json.Decoder(Message)
 
 
 class Piece(NamedTuple):
     """The forecasts for one block of tracked events, and the answers that they were made from."""
 
     records: NDArray
-    """Of `FORECAST`. A text of the event's own is given as the event's place in the batch."""
+    """Of `RECORD`. A text of the event's own is given as the event's place in the batch."""
     answers: NDArray
     version: str
 
     @classmethod
     def of(cls, seen: Tracked, names: Names, forecaster: Forecaster) -> Piece:
-        answers, records = forecaster.answer(seen, names), np.empty(len(seen), FORECAST)
+        answers, records = forecaster.answer(seen, names), np.empty(len(seen), RECORD)
         surprise = forecaster.surprise.bits(seen, names)
         _describe_events(seen.row, seen.time_us, seen.basics, surprise, records)
         _describe_answers(answers, seen.at_us, LIKELY_DONE, records)
@@ -90,9 +79,7 @@ class Forecasts:
         """The fields of the forecast message, with `inter_case` as a struct."""
         texts = {name: pl.Series(name, listed, pl.String) for name, listed in self._shared_texts.items()}
         texts |= {name: self.events.frame[name] for name in _OF_EVENT}
-        by_field = np.empty((FORECAST.itemsize // 8, len(self)), np.int64)
-        _transpose(self._records.view(np.int64).reshape(by_field.shape[::-1]), by_field)
-        return _table(FIELDS, iter(by_field), texts)
+        return as_frame(self._records, texts)
 
     def latest(self, count: int) -> pl.DataFrame:
         """The last rows of `frame`, without making the others."""
@@ -101,15 +88,18 @@ class Forecasts:
 
     def to_json(self) -> Iterator[bytes]:
         """Each forecast's message."""
-        return _WRITER.objects(self._records, {**self._event_texts, **self._shared_texts})
+        texts = {**self._event_texts, **self._shared_texts}
+        parts = (self._records[start : start + _AT_ONCE] for start in range(0, len(self), _AT_ONCE))
+        return map(_ENCODER.encode, chain.from_iterable(as_messages(part, texts) for part in parts))
 
     def to_dicts(self) -> list[dict[str, Any]]:
-        return list(map(_DECODER.decode, self.to_json()))
+        """The messages as a consumer would read them, with datetimes."""
+        return msgspec.to_builtins(list(map(_DECODER.decode, self.to_json())), builtin_types=[datetime])
 
     @cached_property
     def _records(self) -> NDArray:
         words = [piece.records.view(np.int64) for piece in self.pieces]  # joined much faster than records
-        records = np.concatenate([np.zeros(0, np.int64), *words]).view(FORECAST)
+        records = np.concatenate([np.zeros(0, np.int64), *words]).view(RECORD)
         records["model"] = np.arange(len(words)).repeat([len(piece.records) for piece in self.pieces])
         return records
 
@@ -118,7 +108,7 @@ class Forecasts:
         return {name: self.events.frame[name].to_list() for name in _OF_EVENT}
 
     @property
-    def _shared_texts(self) -> dict[str, Sequence[str | None]]:
+    def _shared_texts(self) -> dict[str, Sequence[Text]]:
         versions = [piece.version for piece in self.pieces]
         return {
             "process": [self.process],
@@ -126,43 +116,6 @@ class Forecasts:
             "next_activity": self.activities,
             "model": versions,
         }
-
-
-def _table(
-    shape: Shape, columns: Iterator[NDArray[np.int64]], texts: Mapping[str, pl.Series]
-) -> pl.DataFrame:
-    def series(name: str, kind: Kind | Shape) -> pl.Series:
-        if not isinstance(kind, Kind):
-            return _table(kind, columns, texts).to_struct(name)
-        words = next(columns)
-        if kind == NUMBER:
-            return pl.Series(name, words.view(np.float64), nan_to_null=True)
-        if kind == MOMENT:
-            return pl.Series(name, words.view("datetime64[us]")).cast(TIMESTAMP)
-        return texts[name][words] if kind == TEXT else pl.Series(name, words)
-
-    return pl.DataFrame([series(name, kind) for name, kind in shape.items()])
-
-
-def _dict_type(shape: Shape) -> Any:
-    types = {TEXT: str | None, COUNT: int, NUMBER: float | None, MOMENT: datetime | None}
-    members = {
-        name: types[kind] if isinstance(kind, Kind) else _dict_type(kind) for name, kind in shape.items()
-    }
-    return TypedDict("Forecast", members)  # type: ignore[operator]
-
-
-_WRITER, _DECODER = Writer(FIELDS), msgspec.json.Decoder(_dict_type(FIELDS))
-
-
-@compiled
-def _transpose(by_row: NDArray, by_field: NDArray) -> None:
-    for first in range(0, len(by_row), 64):  # so that the rows stay in the cache from one field to the next
-        some = by_row[first : first + 64]
-        for field in range(len(by_field)):
-            into = by_field[field, first:]
-            for i in range(len(some)):
-                into[i] = some[i, field]
 
 
 @compiled
@@ -229,4 +182,6 @@ def _rounded(number: float) -> float:
 
 @inner
 def _later(time_us: int, later_s: float) -> int:
-    return time_us + int(np.rint(later_s * SECOND_US)) if math.isfinite(later_s) else NO_MOMENT
+    if not math.isfinite(later_s):
+        return NO_MOMENT
+    return min(time_us + int(np.rint(later_s * SECOND_US)), LAST_MOMENT)
