@@ -7,7 +7,7 @@ from typing import Any
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Message, TopicPartition
 
-from stream_rtm.runtime.kafka import Cluster, OutageError
+from stream_rtm.runtime.kafka import TIMEOUT_S, Cluster, OutageError
 
 WAIT_S = 0.01
 MOST_AT_ONCE = 20_000
@@ -29,10 +29,11 @@ class Inlet:
         self.topic, self.partitions = topic, 0
         self.read_to = dict(offsets)
         """For each partition, the offset after all that has been read, transaction markers included."""
+        self._cluster = cluster
         self._consumer = cluster.client(Consumer, SETTINGS | {"group.id": group})
         self._ends: dict[int, int] = {}
         self._paused: set[int] = set()
-        self._is_drained = False
+        self._is_drained = self._has_coordinator = False
 
     def cover(self, partitions: int) -> None:
         """Start on any partitions that are new."""
@@ -87,9 +88,14 @@ class Inlet:
 
     def show(self, offsets: Mapping[int, int]) -> None:
         """Commit offsets to Kafka, for lag tools. Nothing resumes from them."""
-        if offsets:
-            shown = [TopicPartition(self.topic, *pair) for pair in offsets.items()]
-            self._consumer.commit(offsets=shown, asynchronous=True)
+        if not offsets:
+            return
+        shown = [TopicPartition(self.topic, *pair) for pair in offsets.items()]
+        if not self._has_coordinator:  # a commit that has to wait for it can be overtaken by a later one
+            with self._cluster.plain_errors(self.topic):
+                self._consumer.committed(shown, TIMEOUT_S)
+            self._has_coordinator = True
+        self._consumer.commit(offsets=shown, asynchronous=True)
 
     def close(self) -> None:
         self._consumer.close()

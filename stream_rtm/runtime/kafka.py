@@ -72,7 +72,7 @@ class Cluster:
 
     def topic(self, name: str, partitions: int = 1, settings: Mapping[str, str] | None = None) -> Topic:
         """Describe a topic. If it is missing, it is made with that many partitions and those settings."""
-        with self._plain_errors(name):
+        with self.plain_errors(name):
             if not (found := self._describe(name)):
                 self._create(NewTopic(name, partitions, config=dict(settings or {})))
                 found = self._describe(name, retries=50)
@@ -88,11 +88,11 @@ class Cluster:
             answers = self._admin.list_offsets(asked, request_timeout=TIMEOUT_S)
             return [answers[place].result().offset for place in asked]
 
-        with self._plain_errors(topic):
+        with self.plain_errors(topic):
             return list(zip(ask(OffsetSpec.earliest()), ask(OffsetSpec.latest()), strict=True))
 
     def committed(self, group: str, topic: str) -> dict[int, int]:
-        with self._plain_errors(topic):
+        with self.plain_errors(topic):
             asked = [ConsumerGroupTopicPartitions(group)]
             found = self._admin.list_consumer_group_offsets(asked, request_timeout=TIMEOUT_S)[group].result()
         return {p.partition: p.offset for p in found.topic_partitions if p.topic == topic and p.offset >= 0}
@@ -106,7 +106,7 @@ class Cluster:
         )
 
     @contextmanager
-    def _plain_errors(self, topic: str) -> Iterator[None]:
+    def plain_errors(self, topic: str) -> Iterator[None]:
         try:
             yield
         except KafkaException as error:
