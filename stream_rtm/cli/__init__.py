@@ -1,5 +1,7 @@
 """The `stream-rtm` command. Each command imports the heavy libraries itself, so that `--help` is quick."""
 
+import atexit
+import gc
 import logging
 from importlib import import_module
 from typing import Any
@@ -52,3 +54,4 @@ def main() -> None:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("stream_rtm").setLevel(logging.INFO)
     progress.show()
+    atexit.register(gc.freeze)  # or Python takes half a second to collect the libraries' objects
