@@ -1,6 +1,7 @@
 # Sourced by the other scripts, once they have set $root to the checkout.
 
 python="$root/.envs/app/bin/python"
+unset PYTHONDONTWRITEBYTECODE  # or each process would compile the sources again
 
 # Print the first Python on the PATH that the project supports.
 supported_python() {

@@ -1,9 +1,11 @@
 """Fixtures for the real services and the real logs, and the settings of the property tests."""
 
+import fcntl
 import os
 from functools import cache
 from pathlib import Path
 
+import polars as pl
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -20,6 +22,14 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("repeatable")
+
+
+WAITING = ("runtime/test_faults", "docs/test_guide", "runtime/test_agents", "runtime/", "services/")
+
+
+def pytest_collection_modifyitems(items):
+    """Tests that wait for services go first, so that no core is idle for them at the end of a run."""
+    items.sort(key=lambda item: [not item.nodeid.startswith(f"tests/{start}") for start in WAITING])
 
 
 def given_or_started(variable, service):
@@ -61,9 +71,21 @@ def real_log():
 
 
 @pytest.fixture(scope="session")
-def real_events(real_log):
-    """`real_events("Sepsis")` is that public log, read once for all tests."""
-    return cache(lambda name: stream_rtm.read_log(real_log(name)))
+def real_events(real_log, tmp_path_factory):
+    """`real_events("Sepsis")` is that public log, read once for all tests and all their processes."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+    @cache
+    def read(name):
+        path = shared / f"{name}.arrow"
+        with path.with_suffix(".busy").open("w") as turn:
+            fcntl.flock(turn, fcntl.LOCK_EX)
+            if not path.exists():
+                stream_rtm.read_log(real_log(name)).frame.write_ipc(path)
+        return stream_rtm.EventBatch(pl.read_ipc(path))
+
+    return read
 
 
 @pytest.fixture(scope="session")

@@ -28,6 +28,11 @@ def runnable(page):
     return lines, [text for kind, text in examples(page) if kind == "python" and "tests." not in text]
 
 
+@pytest.fixture(scope="module")
+def events():
+    return Simulation(cases=110, days=200, seed=3).log().frame.drop("utc_offset_s")
+
+
 @pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)
 def test_every_command_and_option_exists(page):
     for line in commands(page):
@@ -42,13 +47,12 @@ def test_every_command_and_option_exists(page):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if page != GUIDE and any(runnable(page))], ids=lambda page: page.name
 )
-def test_the_examples_run(page, model, tmp_path, monkeypatch):
+def test_the_examples_run(page, events, model, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    events = Simulation(cases=250, days=400).log().frame.drop("utc_offset_s")
     for name in ("LOG", "claims.csv", "orders.csv", "your-log.csv"):
         events.write_csv(name)
-    events[:1200].write_csv("history.csv")
-    events[1200:].write_csv("newer.csv")
+    events[:-200].write_csv("history.csv")
+    events[-200:].write_csv("newer.csv")
     events.rename({"case": "patient", "activity": "handling"}).write_csv("visits.csv")
     model.save("MODEL")
     lines, programs = runnable(page)

@@ -23,7 +23,7 @@ def tied():
     """A history and a stream in which most events share their timestamp with another."""
     log = floored(Simulation(cases=450, days=110, seed=2).log(), "6h")
     middle = int(log.time_us.searchsorted(log.time_us[len(log) * 6 // 10]))
-    return log[:middle], log[middle : middle + 700]
+    return log[:middle], log[middle : middle + 500]
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from stream_rtm import Engine, read_log, train
+from stream_rtm import Engine, train
 from stream_rtm.compiled import compiled
 from stream_rtm.events import CORE_SCHEMA, DAY_S, DAY_US, EventBatch
 from stream_rtm.logs.simulator import truth
@@ -79,8 +79,8 @@ def test_each_payment_run_of_the_week_has_its_own_cut_off(engine_with):
     assert now["remaining_s"] < DAY_S / 4
 
 
-def test_on_a_real_log_it_beats_counting_the_last_forecast_down(real_log):
-    log = EventBatch(read_log(real_log("BPIC2020_DomesticDeclarations")).frame.select(*CORE_SCHEMA))
+def test_on_a_real_log_it_beats_counting_the_last_forecast_down(real_events):
+    log = EventBatch(real_events("BPIC2020_DomesticDeclarations").frame.select(*CORE_SCHEMA))
     engine, errors = Engine(train(log[:10_000]), learn=False), []
     ends, said = log.frame.group_by("case").agg(end=pl.col("timestamp").max()), []
     for events in log[10_000:20_000].chunks(1000):

@@ -23,9 +23,10 @@ SECRET = "hush-4711"
 SCRAM_MODULE = "org.apache.kafka.common.security.scram.ScramLoginModule"
 
 
-@pytest.fixture
-def servers(tmp_path, monkeypatch):
-    key, certificate, both = (tmp_path / f"{name}.pem" for name in ("key", "certificate", "both"))
+@pytest.fixture(scope="module")
+def servers(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("keys")
+    key, certificate, both = (folder / f"{name}.pem" for name in ("key", "certificate", "both"))
     request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
     openssl = system_packages.program("openssl", "openssl")
     subprocess.run([openssl, *request.split(), "-keyout", key, "-out", certificate], check=True)
@@ -48,17 +49,19 @@ def servers(tmp_path, monkeypatch):
     }
     variables = {"SECURITY_PROTOCOL": "SASL_SSL", "SASL_MECHANISM": "PLAIN", "SSL_CA_LOCATION": certificate}
     variables |= {"SSL_CERTIFICATE_LOCATION": certificate, "SSL_KEY_LOCATION": key}
-    for name, value in (variables | {"SASL_USERNAME": "worker", "SASL_PASSWORD": SECRET}).items():
-        monkeypatch.setenv(f"STREAM_RTM_KAFKA_{name}", str(value))
+    variables |= {"SASL_USERNAME": "worker", "SASL_PASSWORD": SECRET}
     with Kafka(of_kafka, protocol="SASL_SSL") as broker, Redis(of_redis, tls=True) as redis:
-        yield {"kafka": broker.address, "redis_url": f"{redis.address}?ssl_ca_certs={certificate}"}
+        yield variables, {"kafka": broker.address, "redis_url": f"{redis.address}?ssl_ca_certs={certificate}"}
 
 
 @pytest.mark.parametrize("mechanism", ["PLAIN", "SCRAM-SHA-512"])
 def test_a_tracker_and_an_agent_work_with_tls_and_passwords(
     servers, make_rig, stream, monkeypatch, mechanism
 ):
-    rig = make_rig(**servers)
+    variables, addresses = servers
+    for name, value in variables.items():
+        monkeypatch.setenv(f"STREAM_RTM_KAFKA_{name}", str(value))
+    rig = make_rig(**addresses)
     admin, scram = (
         rig.cluster.client(AdminClient, {}),
         ScramCredentialInfo(ScramMechanism.SCRAM_SHA_512, 4096),
