@@ -22,15 +22,15 @@ if TYPE_CHECKING:
 @json_option
 def command(log: Log, settings: Settings, out: Path, as_json: bool) -> None:
     """Learn from a history, which may hold unfinished cases."""
-    from stream_rtm.engine import Engine
     from stream_rtm.events import DAY_S, iso
     from stream_rtm.learning.model import check_destination
     from stream_rtm.learning.training import train
+    from stream_rtm.tracking.tracker import Tracker
 
     check_destination(out)
     model = train(log.read(), settings)
     model.save(out)
-    history, tracker = model.manifest.history, Engine(model, learn=False).tracker
+    history, tracker = model.manifest.history, Tracker(model.manifest.layout, settings, model.snapshot)
     left_out = {verdict.name: verdict.reason for verdict in history.attributes if not verdict.kept}
     used = [verdict.name for verdict in history.attributes if verdict.kept]
     result = {
