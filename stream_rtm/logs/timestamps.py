@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from datetime import time, timedelta
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +12,15 @@ from numpy.typing import NDArray
 
 from stream_rtm.events import SECOND_US, TIMESTAMP
 from stream_rtm.logs.instants import EPOCH_RANGE_S, PER_SECOND, parse_timestamp, zone_named
-from stream_rtm.logs.layouts import read_clocks
 
 _BULK_FROM = 40  # fewer values than this take less time one by one
 _BLOCK = 16_384  # values at a time, so that the work stays in the processor's cache
 _RULES_END_US = 4_070_908_800 * SECOND_US  # polars knows clock changes until 2099 only
+_USUAL_ISO = (
+    r"^(?<wall>(?:19[7-9]|20[0-9])[0-9]-[01][0-9]-[0-3][0-9]"
+    r"(?:$|[T ][0-2][0-9]:[0-5][0-9](?::[0-5][0-9](?:\.[0-9]{1,9})?)?))"
+    r"(?<offset>Z|[+-](?:[01][0-9]|2[0-3])(?::?[0-5][0-9])?)?$"
+)
 
 
 class _Instants(NamedTuple):
@@ -72,15 +78,27 @@ def _one_by_one(values: pl.Series, timezone: str | None) -> _Instants:
 
 
 def _from_text(texts: pl.Series, timezone: str | None) -> _Instants:
-    clocks = read_clocks(texts)
-    read = _Instants(clocks.wall_us - clocks.offset_s * SECOND_US, clocks.offset_s, clocks.known)
-    if timezone and len(local := np.flatnonzero(clocks.known & ~clocks.zoned)):
-        read.put(local, _on_clock(clocks.wall_us[local], timezone))
+    walls, offsets = texts.str.extract_groups(_USUAL_ISO).struct.unnest()
+    try:
+        wall = np.array(walls.to_list(), "datetime64[us]")
+    except ValueError:  # a time that there is not, such as 30 February
+        return _one_by_one(texts, timezone)
+    wall_us, known = wall.view(np.int64), ~np.isnat(wall)
+    offset_s = np.fromiter(map(_offset_s, offsets.to_list()), np.int64, len(texts))
+    read = _Instants(wall_us - offset_s * SECOND_US, offset_s, known)
+    if timezone and offsets.has_nulls():
+        local = np.flatnonzero(known & offsets.is_null().to_numpy())
+        read.put(local, _on_clock(wall_us[local], timezone))
     if len(rest := np.flatnonzero(~read.known)) >= _BULK_FROM:
         numbers = texts.gather(rest).cast(pl.Int64, strict=False)
         plain = (numbers.cast(pl.String) == texts.gather(rest)).fill_null(False)
         read.put(rest[plain.to_numpy()], _from_epoch(numbers.filter(plain), timezone))
     return read
+
+
+@cache
+def _offset_s(offset: str | None) -> int:
+    return (time.fromisoformat(f"00:00{offset or 'Z'}").utcoffset() or timedelta()) // timedelta(seconds=1)
 
 
 def _from_epoch(values: pl.Series, timezone: str | None) -> _Instants:
