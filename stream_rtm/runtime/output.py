@@ -15,37 +15,33 @@ from stream_rtm.forecasts import Forecasts
 
 PART_ROWS = 100_000
 
-
-def _sink_csv(forecasts: pl.LazyFrame, path: Path) -> None:
-    """`inter_case` becomes a column per field. Text that a spreadsheet would run gets an apostrophe first."""
-    flat = forecasts.unnest("inter_case", separator=".")
-    flat.with_columns(AS_TEXT).sink_csv(path, datetime_format=ISO_8601)
-
-
-_SINKS: dict[str, Callable[[pl.LazyFrame, Path], object]] = {
-    ".parquet": pl.LazyFrame.sink_parquet,
-    ".jsonl": pl.LazyFrame.sink_ndjson,
-    ".csv": _sink_csv,
-}
-
-
-def check_forecast_file(path: Path) -> None:
-    if re.search("[\ud800-\udfff]", str(path.expanduser().resolve())):  # how Python holds undecodable bytes
-        raise StreamRtmError(f"Cannot write forecasts to {str(path)!r}: the path is not UTF-8.")
-    if path.suffix.lower() not in _SINKS or path.is_dir():
-        raise StreamRtmError(
-            f"Cannot write forecasts to {path}: name a file that ends in {', '.join(_SINKS)}."
-        )
+Write = Callable[[Forecasts], None]
 
 
 @contextmanager
-def forecast_file(path: Path) -> Iterator[Callable[[Forecasts], None]]:
-    """Yield a function that takes batches of forecasts, at least one. Memory stays bounded."""
-    check_forecast_file(path)
-    path = path.expanduser().resolve()  # polars reads a leading `~` or `file:` in a way of its own
+def _json_lines(path: Path) -> Iterator[Write]:
+    with path.open("wb") as file:
+        yield lambda forecasts: file.writelines(message + b"\n" for message in forecasts.to_json())
+
+
+@contextmanager
+def _csv(path: Path) -> Iterator[Write]:
+    """`inter_case` becomes a column per field. Text that a spreadsheet would run gets an apostrophe first."""
+    with path.open("wb") as file:
+
+        def write(forecasts: Forecasts) -> None:
+            flat = forecasts.frame.unnest("inter_case", separator=".").with_columns(AS_TEXT)
+            flat.write_csv(file, include_header=not file.tell(), datetime_format=ISO_8601)
+
+        yield write
+
+
+@contextmanager
+def _parquet(path: Path) -> Iterator[Write]:
+    """Parquet cannot be appended to, so the forecasts wait in parts beside it."""
     held: list[pl.DataFrame] = []
     parts: list[Path] = []
-    with replacing(path) as scratch, TemporaryDirectory(prefix=f".{path.name}.", dir=path.parent) as folder:
+    with TemporaryDirectory(prefix=f"{path.name}.", dir=path.parent) as folder:
 
         def spill() -> None:
             parts.append(Path(folder, f"{len(parts)}.arrow"))
@@ -59,4 +55,25 @@ def forecast_file(path: Path) -> Iterator[Callable[[Forecasts], None]]:
 
         yield write
         spill()
-        _SINKS[path.suffix.lower()](pl.scan_ipc(parts, glob=False), scratch)
+        pl.scan_ipc(parts, glob=False).sink_parquet(path)
+
+
+_FORMATS = {".parquet": _parquet, ".jsonl": _json_lines, ".csv": _csv}
+
+
+def check_forecast_file(path: Path) -> None:
+    if re.search("[\ud800-\udfff]", str(path.expanduser().resolve())):  # how Python holds undecodable bytes
+        raise StreamRtmError(f"Cannot write forecasts to {str(path)!r}: the path is not UTF-8.")
+    if path.suffix.lower() not in _FORMATS or path.is_dir():
+        raise StreamRtmError(
+            f"Cannot write forecasts to {path}: name a file that ends in {', '.join(_FORMATS)}."
+        )
+
+
+@contextmanager
+def forecast_file(path: Path) -> Iterator[Write]:
+    """Yield a function that takes batches of forecasts, at least one. Memory stays bounded."""
+    check_forecast_file(path)
+    path = path.expanduser().resolve()  # polars reads a leading `~` or `file:` in a way of its own
+    with replacing(path) as scratch, _FORMATS[path.suffix.lower()](scratch) as write:
+        yield write

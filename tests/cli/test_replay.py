@@ -39,7 +39,10 @@ def test_each_format_holds_the_engines_forecasts(
     result = run("replay", files / "claims.jsonl", "--model", files / "model", "--no-learn", "--out", out)
     assert f"Skipped {len(history):,} events that the model's history already covered" in result.stdout
     assert "median per activity" in result.stdout
-    expected = Engine(model, learn=False).process(stream).frame
+    forecasts = Engine(model, learn=False).process(stream)
+    expected = forecasts.frame
+    if ending == "jsonl":
+        assert out.read_bytes().splitlines() == list(forecasts.to_json())
     if ending == "csv":
         expected = expected.unnest("inter_case", separator=".")
     read = {"parquet": pl.read_parquet, "jsonl": pl.read_ndjson, "csv": pl.read_csv}[ending]
