@@ -10,13 +10,13 @@ from typing import Any
 import polars as pl
 
 from stream_rtm.errors import StreamRtmError
-from stream_rtm.events import CORE_SCHEMA, SECOND_US, TIMESTAMP, EventBatch
+from stream_rtm.events import CORE_SCHEMA, DAY_S, SECOND_US, TIMESTAMP, EventBatch
 from stream_rtm.logs.assemble import DERIVED_ID
 from stream_rtm.logs.columns import attribute_name, is_label
 from stream_rtm.logs.instants import parse_timestamp
 from stream_rtm.logs.options import ROLES, ReadOptions
 from stream_rtm.logs.table import listed, unused
-from stream_rtm.logs.values import as_text, flattened, plain, typed
+from stream_rtm.logs.values import as_label, flattened, plain, typed
 
 
 def from_records(rows: Sequence[Mapping[str, Any]], options: ReadOptions, first_position: int) -> EventBatch:
@@ -44,7 +44,7 @@ def from_records(rows: Sequence[Mapping[str, Any]], options: ReadOptions, first_
 def _core(
     record: dict[str, Any], fields: list[str], timezone: str | None, index: int, first_position: int
 ) -> tuple[str, str, str, int, int]:
-    case, activity = _text(record.get(fields[0])), _text(record.get(fields[1]))
+    case, activity = as_label(record.get(fields[0])), as_label(record.get(fields[1]))
     written = plain(record.get(fields[2]))
     if case is None or activity is None or written is None:
         missing = fields[[case, activity, written].index(None)]
@@ -58,21 +58,17 @@ def _core(
             "datetime, or epoch seconds or milliseconds from 1980 on."
         )
     time_us, offset_s = instant
-    if type(kept := plain(record.get("utc_offset_s"))) is int and abs(kept) < 86_400:
+    if type(kept := plain(record.get("utc_offset_s"))) is int and abs(kept) < DAY_S:
         offset_s = kept
-    event_id = _text(record.get("event_id")) or DERIVED_ID.format(
+    event_id = as_label(record.get("event_id")) or DERIVED_ID.format(
         first_position + index, time_us // SECOND_US
     )
     return event_id, case, activity, time_us, offset_s
 
 
-def _text(value: Any) -> str | None:
-    return (as_text(value) or "").strip() or None
-
-
 def _attribute(name: str, values: list[Any], timezone: str | None) -> tuple[list[Any], pl.DataType]:
     if is_label(name) or any(type(value) is str for value in values):
-        return [_text(value) for value in values], pl.String()
+        return [as_label(value) for value in values], pl.String()
     if all(value is None or isinstance(value, date) for value in values):
         return [(parse_timestamp(value, timezone) or (None,))[0] for value in values], TIMESTAMP
     return typed(values)

@@ -46,6 +46,11 @@ def as_text(value: Any, depth: int = 0) -> str | None:
     return str(value)
 
 
+def as_label(value: Any) -> str | None:
+    """The value as text without padding, and None if that is empty."""
+    return (as_text(value) or "").strip() or None
+
+
 def flattened(record: Mapping[Any, Any], prefix: str = "", depth: int = 0) -> dict[str, Any]:
     """The record with each member of an inner object as `object.member`."""
     flat = {}

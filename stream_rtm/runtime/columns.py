@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from stream_rtm.errors import StreamRtmError
 from stream_rtm.logs.timestamps import parse_timestamps
-from stream_rtm.logs.values import as_text
+from stream_rtm.logs.values import as_label
 
 MAX_TEXT_BYTES = 1000
 _EXACT = 2**53
@@ -75,6 +75,6 @@ def _are(values: list[Any], kind: type) -> bool:
 
 def _text(value: Any) -> str | None:
     try:
-        return (as_text(value) or "").strip() or None
+        return as_label(value)
     except StreamRtmError:  # nested too deeply
         return None
