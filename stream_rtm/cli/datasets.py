@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from stream_rtm.cli.options import LocalPath, json_option, option, print_result
+from stream_rtm.cli.options import LocalPath, Rows, aligned, json_option, option, print_result
 
 if TYPE_CHECKING:
     from stream_rtm.logs.datasets import Dataset
@@ -33,16 +33,12 @@ def list_datasets(cache_dir: Path | None, as_json: bool) -> None:
     from stream_rtm.logs import datasets
 
     known = datasets.catalogue()
-    width = max(len(dataset.name) for dataset in known)
-    row = f"{{:{width}}}  {{:>7}}  {{:>9}}  {{:6}}  {{:29}}  {{}}".format
-    lines = [row("name", "cases", "events", "format", "licence", "notes")]
+    rows: Rows = [("name", f"{'cases':>7}", f"{'events':>9}", "format", "licence", "notes")]
     for dataset in known:
-        sizes = f"{dataset.cases:,}", f"{dataset.events:,}"
-        lines.append(
-            row(dataset.name, *sizes, dataset.suffix[1:], dataset.licence, _notes(dataset, cache_dir))
-        )
-    lines.append("\nAll are for non-commercial use with citation. `datasets fetch NAME` shows the citation.")
-    text = "\n".join(line.rstrip() for line in lines)
+        sizes = f"{dataset.cases:7,}", f"{dataset.events:9,}"
+        rows.append((dataset.name, *sizes, dataset.suffix[1:], dataset.licence, _notes(dataset, cache_dir)))
+    terms = "All are for non-commercial use with citation. `datasets fetch NAME` shows the citation."
+    text = f"{aligned(rows, indent='')}\n\n{terms}"
     print_result([_described(dataset, cache_dir) for dataset in known], text, as_json)
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from stream_rtm.cli.options import LocalPath, json_option, print_result
+from stream_rtm.cli.options import LocalPath, aligned, json_option, print_result
 from stream_rtm.cli.service import service_options, store_of
 
 if TYPE_CHECKING:
@@ -51,8 +51,7 @@ def list_versions(service: Service, as_json: bool) -> None:
         rows.append(
             {"version": request.version, "origin": request.origin, "installed": "", "status": "waiting"}
         )
-    line = "{version:16}  {origin:9}  {installed:25}  {status}".format_map
-    print_result(rows, "\n".join(map(line, [{name: name for name in rows[0]}, *rows])), as_json)
+    print_result(rows, aligned([list(rows[0]), *(list(row.values()) for row in rows)], indent=""), as_json)
 
 
 @command.command()

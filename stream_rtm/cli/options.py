@@ -46,6 +46,6 @@ def print_result(result: Mapping[str, Any] | list[Any], text: str, as_json: bool
     click.echo(json.dumps(result, indent=2, default=str, allow_nan=False) if as_json else text)
 
 
-def aligned(rows: Rows) -> str:
+def aligned(rows: Rows, indent: str = "  ") -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(("  " + "  ".join(map(str.ljust, row, widths))).rstrip() for row in rows)
+    return "\n".join((indent + "  ".join(map(str.ljust, row, widths))).rstrip() for row in rows)

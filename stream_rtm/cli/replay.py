@@ -10,18 +10,13 @@ import click
 from stream_rtm.cli.learning import learning_options, refuse_other_settings
 from stream_rtm.cli.options import LocalPath, json_option, option, print_result
 from stream_rtm.cli.reading import Log, log_options
-from stream_rtm.cli.streaming import duration_option, serving_options, streaming, wait_for_interrupt
+from stream_rtm.cli.streaming import streaming, wait_for_interrupt
+from stream_rtm.cli.streaming_options import duration_option, serving_options, speed_option
 from stream_rtm.cli.streaming_text import describe
 
 if TYPE_CHECKING:
     from stream_rtm.config import Settings
     from stream_rtm.learning.model import Model
-
-
-def _speed(text: str) -> float:
-    if not float(text) > 0:
-        raise click.BadParameter(f"{text} is not above 0.")
-    return float(text)
 
 
 @click.command("replay")
@@ -34,7 +29,7 @@ def _speed(text: str) -> float:
     help="A trained model. With none, the log's earlier part trains one and the rest is streamed.",
 )
 @option("--out", metavar="FILE", type=LocalPath(), help="Write .parquet, .jsonl or .csv.")
-@option("--speed", metavar="X", type=_speed, help="Stream at X times real time.  [default: full speed]")
+@speed_option
 @duration_option()
 @serving_options
 @option("--no-learn", is_flag=True, help="Keep the model as it was trained.")

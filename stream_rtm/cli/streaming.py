@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import re
 import signal
 import time
 from collections.abc import Callable, Iterator
@@ -13,9 +12,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import click
-
-from stream_rtm.cli.options import host_option, option, together, token_option
 from stream_rtm.errors import StreamRtmError
 
 if TYPE_CHECKING:
@@ -26,28 +22,6 @@ if TYPE_CHECKING:
     from stream_rtm.runtime.replay import Listener
 
 logger = logging.getLogger(__name__)
-_UNITS_S = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400}
-
-
-def _seconds(text: str) -> float:
-    match = re.fullmatch(r"(\d*\.?\d+) ?([smhd]?)", text.strip())
-    if not match or not float(match[1]):
-        raise click.BadParameter(f"{text!r} is not a length of time such as 90s, 10m or 2h.")
-    return float(match[1]) * _UNITS_S[match[2]]
-
-
-duration_option = partial(
-    option, "--duration", metavar="TIME", type=_seconds, help="Stream at the speed that takes this long: 10m."
-)
-serving_options = together(
-    option(
-        "--port",
-        type=click.IntRange(0, 65535),
-        help="Serve the live page and metrics here, and stay up at the end.",
-    ),
-    host_option,
-    token_option,
-)
 
 
 @contextmanager
