@@ -24,7 +24,7 @@ from stream_rtm.tracking.records import Record
 from stream_rtm.tracking.tracked import Names, Tracked
 
 STATUSES = ["open", "likely_done", "done"]
-_OF_EVENT = ("event_id", "case", "activity")
+OF_EVENT = ("event_id", "case", "activity")
 _AT_ONCE = 512
 """So many messages are made at a time, so that their values stay in the processor's cache."""
 _ENCODER, _DECODER = msgspec.json.Encoder(), msgspec.json.Decoder(Message)
@@ -78,7 +78,7 @@ class Forecasts:
     def frame(self) -> pl.DataFrame:
         """The fields of the forecast message, with `inter_case` as a struct."""
         texts = {name: pl.Series(name, listed, pl.String) for name, listed in self._shared_texts.items()}
-        texts |= {name: self.events.frame[name] for name in _OF_EVENT}
+        texts |= {name: self.events.frame[name] for name in OF_EVENT}
         return as_frame(self._records, texts)
 
     def latest(self, count: int) -> pl.DataFrame:
@@ -105,7 +105,7 @@ class Forecasts:
 
     @cached_property
     def _event_texts(self) -> dict[str, list[str]]:
-        return {name: self.events.frame[name].to_list() for name in _OF_EVENT}
+        return {name: self.events.frame[name].to_list() for name in OF_EVENT}
 
     @property
     def _shared_texts(self) -> dict[str, Sequence[Text]]:

@@ -27,7 +27,7 @@ def list_letters(service: Service) -> None:
     from stream_rtm.runtime.dead_letters import read_letters
     from stream_rtm.runtime.kafka import Cluster
 
-    process, cluster = only_process(service), Cluster(service.kafka, service.kafka_settings)
+    process, cluster = only_process(service), Cluster.of(service)
     for letter in read_letters(cluster, service.offsets_group(process), process.rejected_topic):
         click.echo(msgspec.json.encode(letter))
 
@@ -42,5 +42,5 @@ def resend(file: BinaryIO, service: Service, as_json: bool) -> None:
     from stream_rtm.runtime.kafka import Cluster
 
     topic = only_process(service).topic
-    sent = dead_letters.resend(Cluster(service.kafka, service.kafka_settings), file, topic)
+    sent = dead_letters.resend(Cluster.of(service), file, topic)
     print_result({"sent": sent, "topic": topic}, f"Sent {sent:,} messages to {topic}.", as_json)

@@ -30,7 +30,7 @@ def command() -> None:
 @json_option
 def backup(folder: Path, service: Service, as_json: bool) -> None:
     """Write the state, as of one commit, to a new folder."""
-    from stream_rtm.runtime.recovery import back_up
+    from stream_rtm.runtime.backups import back_up
 
     _report(f"Wrote {folder}", back_up(store_of(service), folder), as_json)
 
@@ -42,7 +42,7 @@ def backup(folder: Path, service: Service, as_json: bool) -> None:
 @json_option
 def restore(folder: Path, service: Service, force: bool, as_json: bool) -> None:
     """Go back to a backup. The events since then are read and forecast again."""
-    from stream_rtm.runtime.recovery import read_backup
+    from stream_rtm.runtime.backups import read_backup
 
     _replace(service, read_backup(folder), force, f"Restored {folder}", as_json)
 
@@ -63,9 +63,7 @@ def rebuild(service: Service, skip_gap: bool, force: bool, as_json: bool) -> Non
     process = only_process(service)
     if skip_gap:
         require(service, "kafka")
-        gaps = recovery.skip_gap(
-            store_of(service), Cluster(service.kafka, service.kafka_settings), process.topic
-        )
+        gaps = recovery.skip_gap(store_of(service), Cluster.of(service), process.topic)
         text = "\n".join(f"Going on although {gap}." for gap in gaps) or "Kafka holds every stored offset."
         print_result({"gaps": gaps}, text, as_json)
     elif process.model:

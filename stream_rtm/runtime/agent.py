@@ -21,9 +21,9 @@ from stream_rtm.runtime import blocks
 from stream_rtm.runtime.config import Service
 from stream_rtm.runtime.connection import connect
 from stream_rtm.runtime.credentials import faust_credentials
-from stream_rtm.runtime.kafka import Cluster, OutageError
+from stream_rtm.runtime.kafka import Cluster
+from stream_rtm.runtime.outages import OutageError, outlast
 from stream_rtm.runtime.outlet import MAX_MESSAGE_BYTES, Outlet
-from stream_rtm.runtime.patience import outlast
 from stream_rtm.runtime.store import Store
 from stream_rtm.runtime.versions import Versions
 
@@ -46,7 +46,7 @@ class Delivery(faust.Event):
 class Agent:
     def __init__(self, service: Service, hooks: Hooks, stop: Event) -> None:
         self._service, self._hooks, self._stop = service, hooks, stop
-        self._cluster, self._client = Cluster(service.kafka, service.kafka_settings), connect(service.redis)
+        self._cluster, self._client = Cluster.of(service), connect(service.redis)
         self._credentials = faust_credentials(self._cluster.settings)
         self._outlet = Outlet(self._cluster)
         self._forecaster: Callable[[str, str], Forecaster] = lru_cache(maxsize=8)(self._fetch)

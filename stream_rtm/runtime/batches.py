@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from stream_rtm.errors import StreamRtmError
 from stream_rtm.runtime.decoding import Decoder
-from stream_rtm.runtime.inlet import WAIT_S, Inlet
+from stream_rtm.runtime.inlet import Inlet
 from stream_rtm.runtime.ledger import Plan
 from stream_rtm.runtime.merge import LOOKAHEAD, merge
-from stream_rtm.runtime.records import Records
+from stream_rtm.runtime.records import NO_RECORDS, Records
 
 HELD_BYTES = 32 * 2**20
 """Shared out among the partitions. One that is further ahead of the others than its share is paused."""
@@ -28,7 +28,7 @@ class Batch(NamedTuple):
 class Batches:
     def __init__(self, inlet: Inlet, decoder: Decoder, max_batch: int) -> None:
         self._inlet, self._decoder, self._max_batch = inlet, decoder, max_batch
-        self._held = Records.none()
+        self._held = NO_RECORDS
         self._was_full = False
         self.is_caught_up = False
         """Whether the last batch left nothing in the topic."""
@@ -77,7 +77,7 @@ class Batches:
         return Batch(plan, records)
 
     def _read(self) -> None:
-        if messages := self._inlet.read(WAIT_S):
+        if messages := self._inlet.read():
             records = self._decoder.decode(messages)
             for partition, rows in records.by_partition().items():
                 self._inlet.advance(partition, int(records.facts["offset"][rows[-1]]) + 1)

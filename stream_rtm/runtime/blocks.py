@@ -1,4 +1,4 @@
-"""Blocks of tracked events, and the step that turns them into forecasts in a worker or in an agent."""
+"""Blocks of tracked events, as a tracker sends them and an agent answers them."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ import polars as pl
 
 from stream_rtm.errors import StreamRtmError
 from stream_rtm.events import TIMESTAMP, EventBatch
-from stream_rtm.forecasts import Forecasts, Piece
+from stream_rtm.forecasts import OF_EVENT, Forecasts, Piece
 from stream_rtm.learning import codec
 from stream_rtm.learning.forecaster import Forecaster
 from stream_rtm.runtime.config import Process
@@ -23,19 +23,10 @@ from stream_rtm.tracking.tracked import Names, Tracked
 FORMAT = 2
 BLOCK_EVENTS = 2000
 TOPIC_PARTITIONS = 12
-_TEXTS = ("event_id", "case", "activity")
 
 
 def make_topic(cluster: Cluster, process: Process) -> None:
     cluster.topic(process.blocks_topic, TOPIC_PARTITIONS, {"max.message.bytes": str(MAX_MESSAGE_BYTES)})
-
-
-def forecast(
-    process: str, events: EventBatch, tracked: Sequence[Tracked], names: Names, forecaster: Forecaster
-) -> Forecasts:
-    return Forecasts(
-        events, [Piece.of(seen, names, forecaster) for seen in tracked], process, names.activities
-    )
 
 
 class Block(msgspec.Struct, frozen=True):
@@ -67,7 +58,10 @@ class Block(msgspec.Struct, frozen=True):
     def answer(self, forecaster: Forecaster) -> Forecasts:
         seen = Tracked(**{name: codec.array_from(data) for name, data in self.arrays.items()})
         frame = pl.DataFrame(self.texts).with_columns(timestamp=pl.Series(seen.time_us).cast(TIMESTAMP))
-        return forecast(self.process, EventBatch(frame), [seen], _names(self.names), forecaster)
+        names = _names(self.names)
+        return Forecasts(
+            EventBatch(frame), [Piece.of(seen, names, forecaster)], self.process, names.activities
+        )
 
 
 def as_messages(
@@ -77,7 +71,7 @@ def as_messages(
     for whole in tracked:
         for start in range(0, len(whole), BLOCK_EVENTS):
             seen = whole.take(np.arange(start, min(start + BLOCK_EVENTS, len(whole))))
-            texts = events.frame.select(_TEXTS)[seen.row].to_dict(as_series=False)
+            texts = events.frame.select(OF_EVENT)[seen.row].to_dict(as_series=False)
             views, view = np.unique(seen.view, return_inverse=True)
             seen = replace(
                 seen,

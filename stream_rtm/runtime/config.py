@@ -79,7 +79,7 @@ class Service(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
         return f"{self.group}.{process.name}"
 
     def check_distinct(self) -> None:
-        """Refuse processes that would share state or events, or read what one of them writes."""
+        """Refuse processes that would share state, or read what one of them writes."""
         names = [process.name for process in self.processes]
         written = {topic for p in self.processes for topic in (p.out_topic, p.rejected_topic, p.blocks_topic)}
         written |= {process.alerts_topic for process in self.processes}

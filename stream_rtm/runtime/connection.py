@@ -9,7 +9,7 @@ import redis
 from redis import exceptions
 
 from stream_rtm.errors import StreamRtmError
-from stream_rtm.runtime.kafka import OutageError
+from stream_rtm.runtime.outages import OutageError
 
 TIMEOUT_S = 30
 _DENIED = (exceptions.AuthenticationError, exceptions.NoPermissionError)

@@ -7,7 +7,8 @@ from typing import Any
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Message, TopicPartition
 
-from stream_rtm.runtime.kafka import TIMEOUT_S, Cluster, OutageError
+from stream_rtm.runtime.kafka import TIMEOUT_S, Cluster
+from stream_rtm.runtime.outages import OutageError
 
 WAIT_S = 0.01
 MOST_AT_ONCE = 20_000
@@ -32,7 +33,7 @@ class Inlet:
         self._cluster = cluster
         self._consumer = cluster.client(Consumer, SETTINGS | {"group.id": group})
         self._ends: dict[int, int] = {}
-        self._paused: set[int] = set()
+        self.paused: set[int] = set()
         self._is_drained = self._has_coordinator = False
 
     def cover(self, partitions: int) -> None:
@@ -43,9 +44,9 @@ class Inlet:
             self._consumer.incremental_assign(starts)
             self.partitions = partitions
 
-    def read(self, wait_s: float = WAIT_S) -> list[Any]:
+    def read(self) -> list[Any]:
         """The next messages. Their reader passes the last offset of each partition to `advance`."""
-        messages = self._consumer.consume(MOST_AT_ONCE, wait_s)
+        messages = self._consumer.consume(MOST_AT_ONCE, WAIT_S)
         self._is_drained = len(messages) < MOST_AT_ONCE
         errors = list(map(Message.error, messages))
         for signal in [messages.pop(row) for row in reversed(_places_of_errors(errors))][::-1]:
@@ -68,7 +69,7 @@ class Inlet:
                 return True
             return 0 <= self._high(partition) <= read_to
 
-        return [p for p in range(self.partitions) if p in self._paused or not is_finished(p)]
+        return [p for p in range(self.partitions) if p in self.paused or not is_finished(p)]
 
     def unread(self) -> int:
         highs = ((p, self._high(p)) for p in range(self.partitions))
@@ -76,15 +77,11 @@ class Inlet:
 
     def pause(self, partitions: set[int]) -> None:
         """Stop fetching these, and fetch all others."""
-        if started := self._paused - partitions:
+        if started := self.paused - partitions:
             self._consumer.resume([TopicPartition(self.topic, p) for p in started])
-        if stopped := partitions - self._paused:
+        if stopped := partitions - self.paused:
             self._consumer.pause([TopicPartition(self.topic, p) for p in stopped])
-        self._paused = partitions
-
-    @property
-    def paused(self) -> set[int]:
-        return self._paused
+        self.paused = partitions
 
     def show(self, offsets: Mapping[int, int]) -> None:
         """Commit offsets to Kafka, for lag tools. Nothing resumes from them."""

@@ -19,6 +19,8 @@ from confluent_kafka import (
 from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
 
 from stream_rtm.errors import StreamRtmError
+from stream_rtm.runtime.config import Service
+from stream_rtm.runtime.outages import OutageError
 
 logger = logging.getLogger(__name__)
 
@@ -32,10 +34,6 @@ _FORBIDDEN = (
 _INVALID = (KafkaError.TOPIC_EXCEPTION, KafkaError.POLICY_VIOLATION, KafkaError.INVALID_CONFIG)
 
 Client = TypeVar("Client")
-
-
-class OutageError(StreamRtmError):
-    """Something that may pass by itself: a service waits and tries again."""
 
 
 class Topic(NamedTuple):
@@ -55,6 +53,10 @@ class Cluster:
         }
         self.bootstrap, self.settings = bootstrap, {**(settings or {}), **variables}
         self._last_error = ""
+
+    @classmethod
+    def of(cls, service: Service) -> Cluster:
+        return cls(service.kafka, service.kafka_settings)
 
     def client(self, kind: type[Client], needed: Mapping[str, Any]) -> Client:
         """A producer, consumer or admin client. What it `needed` cannot be overridden."""

@@ -30,10 +30,6 @@ class Records:
     notes: NDArray[np.object_]
     """The `Correction` or `DeadLetter` of each row that is not an event."""
 
-    @classmethod
-    def none(cls) -> Records:
-        return cls(pl.DataFrame(), np.zeros(0, FACTS), np.zeros(0, object))
-
     def __len__(self) -> int:
         return len(self.facts)
 
@@ -61,11 +57,11 @@ class Records:
 
     def _take(self, rows: NDArray[np.int64]) -> Records:
         if not len(rows):
-            return _NONE
+            return NO_RECORDS
         if (rows[1:] - rows[:-1] == 1).all():
             run = slice(int(rows[0]), int(rows[-1]) + 1)
             return Records(self.frame[run], self.facts[run], self.notes[run])
         return Records(self.frame[rows], self.facts.take(rows), self.notes[rows])
 
 
-_NONE = Records.none()
+NO_RECORDS = Records(pl.DataFrame(), np.zeros(0, FACTS), np.zeros(0, object))

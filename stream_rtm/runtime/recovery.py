@@ -3,18 +3,14 @@
 from __future__ import annotations
 
 import logging
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
-import msgspec
 
 from stream_rtm.errors import StreamRtmError
-from stream_rtm.learning.model import Model, load, load_as_saved
+from stream_rtm.learning.model import Model, load
 from stream_rtm.runtime import versions
 from stream_rtm.runtime.config import Process
 from stream_rtm.runtime.kafka import Cluster, Topic
-from stream_rtm.runtime.ledger import Ledger, Plan
-from stream_rtm.runtime.store import FORMAT, WAYS_BACK, Store, Stored
+from stream_rtm.runtime.ledger import Ledger
+from stream_rtm.runtime.store import WAYS_BACK, Store, Stored
 from stream_rtm.tables import Snapshot
 
 logger = logging.getLogger(__name__)
@@ -23,12 +19,6 @@ _PAST_THE_GAP = (
     "Run `stream-rtm state rebuild --skip-gap` to keep the open cases and go on with what Kafka still has, "
     "or train on a fresh export and run `stream-rtm state rebuild --model MODEL --force`."
 )
-
-
-class _Position(msgspec.Struct):
-    format: int
-    ledger: Ledger
-    plan: Plan | None
 
 
 def take_over(store: Store, cluster: Cluster, process: Process, group: str) -> Stored:
@@ -74,32 +64,6 @@ def skip_gap(store: Store, cluster: Cluster, topic: str) -> list[str]:
     ledger.topic, ledger.topic_id = topic, found.id
     store.commit(Snapshot(), ledger, {})
     return list(dict.fromkeys(gaps.values()))
-
-
-def back_up(store: Store, folder: Path) -> Stored:
-    """Write a new folder, whole or not at all, with the state as `model` and the offsets beside it."""
-    if folder.exists():
-        raise StreamRtmError(f"{folder} exists. Each backup needs a new folder.")
-    stored = store.read()
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=f".{folder.name}.", dir=folder.parent) as scratch:
-        new = Path(scratch, "new")
-        Model(stored.snapshot).save(new / "model")
-        (new / "position.json").write_bytes(
-            msgspec.json.encode(_Position(FORMAT, stored.ledger, stored.plan))
-        )
-        new.rename(folder)
-    return stored
-
-
-def read_backup(folder: Path) -> Stored:
-    try:
-        position = msgspec.json.decode((folder / "position.json").read_bytes(), type=_Position)
-    except (OSError, ValueError) as error:
-        raise StreamRtmError(f"{folder} is not a folder that `state backup` wrote ({error}).") from None
-    if position.format != FORMAT:
-        raise StreamRtmError(f"The backup has format {position.format} and this release reads {FORMAT}.")
-    return Stored(load_as_saved(folder / "model").snapshot, position.ledger, position.plan)
 
 
 def restore(store: Store, stored: Stored, *, overwrite: bool) -> bool:

@@ -15,8 +15,8 @@ import msgspec
 
 from stream_rtm.errors import StreamRtmError
 from stream_rtm.runtime.connection import plain_errors
-from stream_rtm.runtime.kafka import OutageError
 from stream_rtm.runtime.ledger import Ledger, Plan
+from stream_rtm.runtime.outages import OutageError
 from stream_rtm.runtime.pages import ranges_by_page, rows_from
 from stream_rtm.tables import Snapshot
 

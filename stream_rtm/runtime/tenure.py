@@ -21,9 +21,10 @@ from stream_rtm.runtime.config import Process, Service
 from stream_rtm.runtime.connection import check_eviction, connect
 from stream_rtm.runtime.decoding import Decoder
 from stream_rtm.runtime.inlet import Inlet
-from stream_rtm.runtime.kafka import Cluster, OutageError
+from stream_rtm.runtime.kafka import Cluster
 from stream_rtm.runtime.ledger import Plan
 from stream_rtm.runtime.notices import Notices
+from stream_rtm.runtime.outages import OutageError
 from stream_rtm.runtime.outlet import Outlet
 from stream_rtm.runtime.refits import Refits
 from stream_rtm.runtime.store import Store
@@ -52,7 +53,7 @@ class Tenure:
 
     def __init__(self, service: Service, process: Process, hooks: Hooks, resources: ExitStack) -> None:
         self._process, self._hooks = process, hooks
-        self._cluster = cluster = Cluster(service.kafka, service.kafka_settings)
+        self._cluster = cluster = Cluster.of(service)
         partitions = cluster.topic(process.topic).partitions
         cluster.topic(process.out_topic, partitions)
         cluster.topic(process.rejected_topic)

@@ -16,7 +16,7 @@ from stream_rtm.hooks import Hooks
 from stream_rtm.runtime.config import Process, Service
 from stream_rtm.runtime.connection import connect
 from stream_rtm.runtime.kafka import Cluster
-from stream_rtm.runtime.patience import outlast
+from stream_rtm.runtime.outages import outlast
 from stream_rtm.runtime.tenure import Tenure
 
 logger = logging.getLogger(__name__)
@@ -69,7 +69,7 @@ class Worker:
 
     def run(self, stop: Event) -> None:
         """Work until `stop` is set. One process's failure is logged; if all have failed, it is raised."""
-        cluster, timeout_ms = Cluster(self._service.kafka, self._service.kafka_settings), self._timeout_ms
+        cluster, timeout_ms = Cluster.of(self._service), round(self._service.session_timeout_s * 1000)
         self._hooks.on_health(GROUP, False)
         if not outlast(GROUP, lambda: list(map(cluster.topic, self._processes)), stop, self._hooks):
             return
@@ -88,10 +88,6 @@ class Worker:
                         logger.warning("%s: %s", GROUP, error.str())
             finally:
                 self._release(list(self._keepers))
-
-    @property
-    def _timeout_ms(self) -> int:
-        return round(self._service.session_timeout_s * 1000)
 
     def _is_done(self) -> bool:
         keepers = self._keepers.values()

@@ -9,7 +9,7 @@ from threading import Event, Thread
 
 from stream_rtm.logs.simulator import Simulation
 from stream_rtm.runtime.feeder import as_json
-from stream_rtm.runtime.kafka import OutageError
+from stream_rtm.runtime.outages import OutageError
 from stream_rtm.runtime.outlet import Outlet
 from tests.runtime.rig import wait_for
 from tests.runtime.victim import STEPS

@@ -7,8 +7,8 @@ import pytest
 from stream_rtm import Engine, Model, StreamRtmError
 from stream_rtm.runtime import pages
 from stream_rtm.runtime.connection import check_eviction, connect
-from stream_rtm.runtime.kafka import OutageError
 from stream_rtm.runtime.ledger import Ledger, Plan
+from stream_rtm.runtime.outages import OutageError
 from stream_rtm.runtime.store import Store, Stored
 from stream_rtm.tables import Snapshot
 from tests.runtime.rig import plain

@@ -1,18 +1,22 @@
-"""Waiting out an outage."""
+"""Outages of Kafka or Redis, and waiting them out."""
 
 import logging
 import time
 from collections.abc import Callable
 from threading import Event
 
+from stream_rtm.errors import StreamRtmError
 from stream_rtm.hooks import Hooks
-from stream_rtm.runtime.kafka import OutageError
 
 logger = logging.getLogger(__name__)
 
 FIRST_WAIT_S, LONGEST_WAIT_S = 1.0, 15.0
 RECOVERED_S = 60
 """An attempt that lasted this long was not part of the same outage as the one before."""
+
+
+class OutageError(StreamRtmError):
+    """Something that may pass by itself: a service waits and tries again."""
 
 
 def outlast(part: str, attempt: Callable[[], object], stop: Event, hooks: Hooks) -> bool:
