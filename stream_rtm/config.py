@@ -27,6 +27,11 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     """The most cases remembered. Beyond it, those silent for longest are forgotten early."""
 
     @property
+    def zone(self) -> str:
+        """The zone in which dates are shown and working days counted."""
+        return self.timezone or "UTC"
+
+    @property
     def allowance(self) -> Allowance | None:
         """The deadline, if it is a length of time."""
         return Allowance.parse(self.deadline) if self.deadline else None

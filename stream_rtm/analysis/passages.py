@@ -18,6 +18,7 @@ from stream_rtm.learning.patterns import Pattern, classify
 from stream_rtm.learning.survey import survey
 from stream_rtm.tracking.features import SEGMENT_VIEW
 from stream_rtm.tracking.records import REMEMBERED_BATCHES
+from stream_rtm.tracking.start_batches import row_of
 from stream_rtm.tracking.state import State
 from stream_rtm.tracking.tracked import unknown
 from stream_rtm.tracking.tracker import Tracker
@@ -99,8 +100,7 @@ class _Batches:
                 (source, target, int(segment["batch_us"][age]), int(segment["batch_size"][age]))
             )
         for code, age in self._new("activities", shared.activities):
-            turn = (shared.activities[code]["batches"] - 1 - age) % REMEMBERED_BATCHES
-            run = shared.start_batches[code * REMEMBERED_BATCHES + turn]["run"]
+            run = shared.start_batches[row_of(code, shared.activities[code]["batches"], age)]["run"]
             self.found.append((names[code], None, int(run["first_us"]), int(run["size"])))
 
     def _new(self, table: str, rows: NDArray) -> list[tuple[int, int]]:

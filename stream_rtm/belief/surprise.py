@@ -4,6 +4,7 @@ It depends on what the case had done and carried before the event, and on nothin
 """
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from stream_rtm.belief.network import Network
 from stream_rtm.belief.state import FIRST_COUNT, FIRST_NAME, MOST_REPEATS, NOTHING, THIRD_LAST
 from stream_rtm.belief.variables import BINS
 from stream_rtm.compiled import compiled
-from stream_rtm.tracking.tracked import Names, Tracked
+from stream_rtm.tracking.tracked import Names, Tracked, Translator
 
 UNKNOWN = -1
 """In a state, a value that no table has a row for."""
@@ -55,14 +56,11 @@ class Surprise:
 
     def __init__(self, network: Network) -> None:
         self._network = network
-        self._latest: tuple[list[str | None], int, Translation] | None = None
+        self._translation = Translator(partial(Translation.of, network))
 
     def bits(self, seen: Tracked, names: Names) -> NDArray[np.float64]:
-        network, size = self._network, len(names.activities) + sum(map(len, names.values.values()))
-        latest = self._latest
-        if not latest or latest[0] is not names.activities or latest[1] != size:
-            latest = self._latest = (names.activities, size, Translation.of(network, names))
-        states, translation = np.repeat(network.start(), len(seen), axis=0), latest[2]
+        network, translation = self._network, self._translation(names)
+        states = np.repeat(network.start(), len(seen), axis=0)
         _read_states(translation, seen.recent, seen.counts, seen.earlier_attributes, states)
         return np.log2(1 / network.routes.chance(states, translation.activities[seen.recent[:, 0]]))
 

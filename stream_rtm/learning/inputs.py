@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import msgspec
@@ -18,7 +18,7 @@ from stream_rtm.learning.states import Lookup, look_up
 from stream_rtm.tracking.features import CASE_FEATURES, SEGMENT_FEATURES
 from stream_rtm.tracking.features import names as names_of
 from stream_rtm.tracking.layout import Attribute
-from stream_rtm.tracking.tracked import Names, Tracked, as_numbers
+from stream_rtm.tracking.tracked import Names, Tracked, Translator, as_numbers
 
 MISSING = float(np.float32(-1e30))
 SEASON = ["month_day", "year_day"]
@@ -40,6 +40,19 @@ class Translation(NamedTuple):
     """Both hold the tracker's column for each of the model's, or -1."""
     effects: NDArray[np.float32]
     """A row by code for each attribute; NaN for a number."""
+
+    @classmethod
+    def of(
+        cls, places: Lookup, counted: tuple, attributes: tuple, effects: dict[str, Lookup], names: Names
+    ) -> Translation:
+        table = np.full(
+            (len(attributes), max(map(len, names.values.values()), default=1)), np.nan, np.float32
+        )
+        for row, attribute in zip(table, attributes, strict=True):
+            if attribute.name in effects and (values := names.values.get(attribute.name)):
+                row[: len(values)] = effects[attribute.name].table(values)[:-1]
+        columns = _sources(counted, names.layout.counted), _sources(attributes, names.layout.attributes)
+        return cls(places.table(names.activities), *columns, table)
 
 
 class Inputs(msgspec.Struct, dict=True):
@@ -83,29 +96,14 @@ class Inputs(msgspec.Struct, dict=True):
             self._places.table(names.activities), as_numbers(seen.segments), view, candidate, matrix
         )
 
-    def _translation(self, names: Names) -> Translation:
-        size = len(names.activities) + sum(map(len, names.values.values()))
-        latest = self.__dict__.get("_latest")
-        if not latest or latest[0] is not names.activities or latest[1] != size:
-            effects = np.full(
-                (len(self.attributes), max(map(len, names.values.values()), default=1)), np.nan, np.float32
-            )
-            for row, attribute in zip(effects, self.attributes, strict=True):
-                if attribute.name in self._effects and (values := names.values.get(attribute.name)):
-                    row[: len(values)] = self._effects[attribute.name].table(values)[:-1]
-            places = self._places.table(names.activities)
-            counted = _sources(self.counted, names.layout.counted)
-            attributes = _sources(self.attributes, names.layout.attributes)
-            latest = self._latest = names.activities, size, Translation(places, counted, attributes, effects)
-        return latest[2]
+    @cached_property
+    def _translation(self) -> Translator[Translation]:
+        effects = {name: Lookup(effects, 0.0, np.float32) for name, effects in self.effects.items()}
+        return Translator(partial(Translation.of, self._places, self.counted, self.attributes, effects))
 
     @cached_property
     def _places(self) -> Lookup:
         return Lookup(self.activity_places, MISSING, np.float32)
-
-    @cached_property
-    def _effects(self) -> dict[str, Lookup]:
-        return {name: Lookup(effects, 0.0, np.float32) for name, effects in self.effects.items()}
 
 
 def _sources(wanted: tuple, tracked: tuple) -> NDArray[np.int64]:

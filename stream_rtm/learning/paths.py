@@ -13,6 +13,7 @@ from stream_rtm.config import Settings
 from stream_rtm.learning import groups
 from stream_rtm.learning.labels import Labels
 from stream_rtm.learning.lulls import Lulls
+from stream_rtm.learning.record import known_errors
 from stream_rtm.learning.states import UNKNOWN, Lookup, States
 from stream_rtm.learning.timed import PATHS, forecast_paths
 from stream_rtm.tracking.features import FIRST_CUTOFF, SLOTS
@@ -26,6 +27,8 @@ REACHES = (0.06, 0.25, 1.0, 4.0)
 MIN_BOUND_ROWS = 10
 """With fewer, a state's range is at least that of the whole process."""
 CERTAIN_CASES = 200
+MISLEADING = 1.25
+"""A timetable may have this many times the error of the plain paths, which are judged with hindsight."""
 
 
 class Paths(msgspec.Struct, dict=True):
@@ -42,7 +45,7 @@ class Paths(msgspec.Struct, dict=True):
     usual_s: np.ndarray
     """The same at `PATHS` evenly spaced levels."""
     main: tuple[str, str] | None
-    """The batch segment that `lead_s` and `tail_s` lie around."""
+    """The batch segment that `lead_s` and `tail_s` lie around, unless its timetable has been misleading."""
     total_s: np.ndarray
     lead_s: np.ndarray
     tail_s: np.ndarray
@@ -76,7 +79,7 @@ class Paths(msgspec.Struct, dict=True):
         walks["lead_s"][unknown] = np.nan
         order = np.argsort(walks["total_s"], axis=1, kind="stable")[:, each // 2 :: each]
         kept = np.take_along_axis(walks, order, axis=1)
-        return cls(
+        paths = cls(
             states=labels.states,
             ends=sorted({*settings.end_activities, *_never_followed(labels)}),
             lulls=lulls,
@@ -87,6 +90,9 @@ class Paths(msgspec.Struct, dict=True):
             main=main,
             **{name: kept[name].copy() for name in ("total_s", "lead_s", "tail_s")},
         )
+        if main and paths._timetable_misleads(labels):
+            paths.main = None
+        return paths
 
     def run(self, seen: Tracked, names: Names, state: NDArray) -> tuple[NDArray, NDArray]:
         """The times of the paths from each event, in order: a table of them, and each event's row in it."""
@@ -94,6 +100,15 @@ class Paths(msgspec.Struct, dict=True):
         is_timed = (process["main_from"] == source) & (process["main_to"] == target)
         timetables = (process, as_numbers(process)[:, FIRST_CUTOFF:].reshape(-1, 2, SLOTS).copy(), is_timed)
         return forecast_paths((self.total_s, self.lead_s, self.tail_s), timetables, state, seen.view)
+
+    def _timetable_misleads(self, labels: Labels) -> bool:
+        """Whether the cases that came to the main segment would have been forecast better without it."""
+        seen, names = labels.lesson.seen, labels.lesson.names
+        rows = np.flatnonzero(seen.basics["activity"] == names.codes_of(self.main)[0])
+        table, timed = self.run(seen.take(rows), names, labels.state[rows])
+        medians_s = table[np.stack([timed, labels.state[rows]], axis=1), PATHS // 2]
+        with_it, without = labels.weight[rows] @ known_errors(labels, self.lulls, rows, medians_s)
+        return bool(with_it > MISLEADING * without)
 
     @cached_property
     def is_end(self) -> Lookup:

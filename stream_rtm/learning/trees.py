@@ -19,8 +19,6 @@ CASE = Recipe("l1", rounds=70, depth=5, learning_rate=0.12, max_rows=40_000, smo
 PROCESS = Recipe("l1", rounds=30, depth=4, learning_rate=0.12, max_rows=40_000, leaf_rows=1.2)
 KNEE = 0.3
 """Trees add to short remaining times and multiply long ones; the two meet at this part of the mean."""
-OLD_ROWS = 0.3
-"""The weight that a row keeps however old it is; a new one has 1 more."""
 _CASE_SCORE, _WAIT_GAIN, _PATHS_GAIN, _PATHS_GAP, _MAIN_SINCE = map(COLUMN.__getitem__, STACKED)
 
 
@@ -45,7 +43,8 @@ class Trees(msgspec.Struct, dict=True):
         median_s = paths.remaining_s[:, 1].astype(np.float32)
         matrix, scale_s = inputs.matrix(seen, names, median_s[labels.state]), median_s[labels.state] + knee_s
         # An error of one part in the log is an error in days in proportion to the time itself.
-        in_days = labels.weight * scale_s / scale_s.mean() * (OLD_ROWS + labels.recency(3, min_cases=1000))
+        # Old rows count as much as new: the trees tell cases apart, and the paths follow change.
+        in_days = labels.weight * scale_s / scale_s.mean()
         target, score = np.log(remaining_s + knee_s), np.log(scale_s)
         case = grow(CASE, matrix, inputs.case_columns, target, score, in_days, held_out)
         trees = cls(labels.states, median_s, paths.wait_s, knee_s, inputs, case)

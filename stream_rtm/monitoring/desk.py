@@ -34,7 +34,7 @@ class Desk:
         status = Status(
             process=settings.process,
             as_of=iso(scene.now_us),
-            timezone=settings.timezone or "UTC",
+            timezone=settings.zone,
             deadline=settings.deadline,
             risk_threshold=settings.risk_threshold,
             model=glimpse.version,

@@ -13,7 +13,7 @@ NONE = 0
 def deadlines_us(cases: NDArray, settings: Settings) -> NDArray[np.int64]:
     usual_us, allowance = cases["promised_us"], settings.allowance
     if allowance and allowance.working_days:
-        usual_us = _after_working_days(cases["start_us"], allowance.working_days, settings.timezone or "UTC")
+        usual_us = _after_working_days(cases["start_us"], allowance.working_days, settings.zone)
     elif allowance:
         usual_us = cases["start_us"] + round(allowance.seconds * SECOND_US)
     return np.where(cases["deadline_us"] != NONE, cases["deadline_us"], usual_us)

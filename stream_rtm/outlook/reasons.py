@@ -81,7 +81,7 @@ def _silence(silence_s: float, change_s: float) -> str:
 
 def _batch(scene: Scene, case: np.void, batch: Batch) -> str:
     source, target = (name_of(scene.names.activities, code) for code in (batch.source, batch.target))
-    zone = ZoneInfo(scene.settings.timezone or "UTC")
+    zone = ZoneInfo(scene.settings.zone)
     local = datetime.fromtimestamp(scene.now_us / SECOND_US + batch.next_in_s, zone)
     when = f"{local:%A} {local.day} {local:%B}" + f" {local.year}" * (batch.next_in_s > 60 * DAY_S)
     text = f"The next “{target}” batch is expected on {when}"

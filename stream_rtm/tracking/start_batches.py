@@ -9,10 +9,14 @@ from stream_rtm.tracking.records import REMEMBERED_BATCHES, Record, Shared
 
 
 @inner
+def row_of(code: int, batches: int, age: int) -> int:
+    """Where one of an activity's batches is kept; the latest has age 0."""
+    return code * REMEMBERED_BATCHES + (batches - 1 - age) % REMEMBERED_BATCHES
+
+
+@inner
 def remembered(shared: Shared, code: int, age: int) -> Record:
-    """One of an activity's batches; the latest has age 0."""
-    turn = (shared.activities[code].batches - 1 - age) % REMEMBERED_BATCHES
-    return shared.start_batches[code * REMEMBERED_BATCHES + turn]
+    return shared.start_batches[row_of(code, shared.activities[code].batches, age)]
 
 
 @inner

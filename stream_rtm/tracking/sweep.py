@@ -6,11 +6,14 @@ from numpy.typing import NDArray
 from stream_rtm.compiled import compiled, inner
 from stream_rtm.events import SECOND_US
 from stream_rtm.tracking import end_batches, segments, start_batches
+from stream_rtm.tracking.layout import WINDOW_STEPS
 from stream_rtm.tracking.records import Record, Shared
 
 MAIN_SHARE = 0.5
 MAIN_CYCLE = 0.15
 """The main batch segment moves most of its cases in batches, at intervals that matter beside its waits."""
+MISSED_CYCLES = 3
+"""After this many cycles without a batch, a segment counts only by what is in the window."""
 
 
 def begin_step(shared: Shared, step: int) -> None:
@@ -51,12 +54,24 @@ def _main_segment(shared: Shared) -> int:
     for row in range(1, shared.header[0].segments + 1):
         segment = shared.segments[row]
         share = end_batches.batch_share(segment)
-        intervals_s = segment.cycle_s / max(segment.weekly_slots, 1) * segment.window_exits
-        if segment.batches >= 2 and share >= MAIN_SHARE and intervals_s >= MAIN_CYCLE * segment.window_wait_s:
-            held_s = share**2 * min(intervals_s, segment.window_wait_s)
+        exits, waits_s = _load(shared.header[0], segment)
+        intervals_s = segment.cycle_s / max(segment.weekly_slots, 1) * exits
+        if segment.batches >= 2 and share >= MAIN_SHARE and intervals_s >= MAIN_CYCLE * waits_s:
+            held_s = share**2 * min(intervals_s, waits_s)
             if held_s > most_held_s:
                 best, most_held_s = row, held_s
     return best
+
+
+@inner
+def _load(header: Record, segment: Record) -> tuple[int, float]:
+    """The window's exits and their waits, and the last batch's: a cycle may be longer than the window."""
+    has_left = header.step - segment.batch_us[0] // header.step_us >= WINDOW_STEPS
+    is_running = (header.clock_us - segment.batch_us[0]) / SECOND_US < MISSED_CYCLES * segment.cycle_s
+    size = segment.batch_size[0] if has_left and is_running else 0
+    return segment.window_exits + size, segment.window_wait_s + size * (
+        segment.min_wait_s + segment.max_wait_s
+    ) / 2
 
 
 @compiled

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from stream_rtm.tracking.layout import Layout
+
+T = TypeVar("T")
 
 
 class Names(NamedTuple):
@@ -22,6 +25,20 @@ class Names(NamedTuple):
         """The codes of a segment's two activities, or ones that match nothing."""
         is_known = segment and all(name in self.activities for name in segment)
         return tuple(map(self.activities.index, segment)) if segment and is_known else (-2, -2)
+
+
+class Translator(Generic[T]):
+    """Keeps what `make` derives from a tracker's names, until it has more of them or another tracker asks."""
+
+    def __init__(self, make: Callable[[Names], T]) -> None:
+        self._make = make
+        self._latest: tuple[list[str | None], int, T] | None = None
+
+    def __call__(self, names: Names) -> T:
+        latest, size = self._latest, len(names.activities) + sum(map(len, names.values.values()))
+        if not latest or latest[0] is not names.activities or latest[1] != size:
+            latest = self._latest = names.activities, size, self._make(names)
+        return latest[2]
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ FEWEST_CASES = 20
 
 def render(findings: Findings, title: str) -> str:
     """The page. With no uncertain segment, it shows the spectra of the commonest ones."""
-    zone = ZoneInfo(findings.settings.timezone or "UTC")
+    zone = ZoneInfo(findings.settings.zone)
     log, accuracy = findings.log, findings.accuracy
     uncertain = findings.segments.filter("uncertain")
     shown = uncertain if len(uncertain) else findings.segments.drop_nulls("observations").head(STAND_INS)
