@@ -16,6 +16,8 @@ ANSWER = np.dtype(
             "wait_s",
             "raw_lower_s",  # the interval before calibration
             "raw_upper_s",
+            "paths_lower_s",  # the interval of the paths alone
+            "paths_upper_s",
             *EXPERTS,
         )
     ]

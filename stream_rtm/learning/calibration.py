@@ -1,9 +1,15 @@
-"""Calibrating the interval by the recent misses of each end.
+"""Calibrating the interval by how the recent forecasts are turning out.
 
 One factor scales the lower end, and one the distance to the upper. Neither end moves more than half way to
 the forecast, so a narrow interval, as before a batch, is not closed to make up for wide ones elsewhere.
+
+The raw ends know only the case. Where a queue or a timetable tells the rest, they are far too wide, so an
+activity may get a limit: the usual miss of its forecasts, or the ends of each event's own paths.
 """
 
+from __future__ import annotations
+
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,23 +19,75 @@ from stream_rtm.learning.paths import LEVELS
 
 MOST_LOWER, MOST_UPPER = 1.5, 2.0
 """No factor is greater than this, or less than its inverse."""
-LEAST_ROOM = 0.01
-"""Before calibration, each end lies at least this part of the forecast away from it."""
+LEAST_ROOM = (0.01, 0.3)
+"""Each end starts at least the activity's median miss from the forecast, but within these parts of it."""
+NARROWED = 0.7
+MIN_ROWS = 100
+"""An activity with this many forecasts gets a limit, if that leaves at most that part of an end's loss."""
+USUAL_MISS = (0.025, 0.975)
+UNLIMITED_S, BY_PATHS = 1e12, -1.0
+ENDS = np.array(LEVELS[::2])
 
 
-def fit_factors(said: NDArray, forecast_s: NDArray, truth_s: NDArray, weight: NDArray) -> tuple[float, float]:
-    """The upper end goes only half way: the present model has already learned from earlier long misses."""
-    room_s = np.maximum(said["raw_upper_s"] - forecast_s, LEAST_ROOM * forecast_s)
-    lower = groups.quantile((truth_s + 1) / (said["raw_lower_s"] + 1), weight, LEVELS[0])
-    upper = np.sqrt(groups.quantile(np.maximum(truth_s - forecast_s, 0) / (room_s + 1), weight, LEVELS[2]))
-    return float(lower.clip(1 / MOST_LOWER, MOST_LOWER)), float(upper.clip(1 / MOST_UPPER, MOST_UPPER))
+class Calibration(msgspec.Struct):
+    """The arrays have a row for each activity number."""
+
+    least_room: np.ndarray
+    limits_s: np.ndarray
+    """How far below and above the forecast the ends may lie, or `BY_PATHS`."""
+    lower_factor: float = 1.0
+    upper_factor: float = 1.0
+    longest_s: float = UNLIMITED_S
+    """No interval reaches past the longest that a case has been seen to last."""
+
+    @classmethod
+    def blank(cls) -> Calibration:
+        return cls(np.array(LEAST_ROOM[:1]), np.full((1, 2), UNLIMITED_S))
+
+    @classmethod
+    def fit(
+        cls, said: NDArray, truth_s: NDArray, weight: NDArray, activity: NDArray, count: int, longest_s: float
+    ) -> Calibration:
+        """The upper factor goes only half way: the present model has already learned from the long misses."""
+        forecast_s, missed_s = said["remaining_s"], truth_s - said["remaining_s"]
+        least = groups.quantiles(np.abs(missed_s) / (forecast_s + 1), weight, activity, count, 0.5)
+        least = least.clip(*LEAST_ROOM)
+        room_s = np.maximum(said["raw_upper_s"] - forecast_s, least[activity] * forecast_s)
+        lower = groups.quantile((truth_s + 1) / (said["raw_lower_s"] + 1), weight, ENDS[0])
+        upper = np.sqrt(groups.quantile(missed_s.clip(0) / (room_s + 1), weight, ENDS[1]))
+        factors = float(lower.clip(1 / MOST_LOWER, MOST_LOWER)), float(upper.clip(1 / MOST_UPPER, MOST_UPPER))
+
+        def losses(limits_s: NDArray) -> NDArray:
+            tried = said.copy()
+            cls(least, limits_s, *factors, longest_s).apply(activity, tried)
+            short_s = truth_s - np.array([tried["lower_s"], tried["upper_s"]])
+            loss = np.maximum(ENDS[:, None] * short_s, (ENDS[:, None] - 1) * short_s) * weight
+            return np.transpose([np.bincount(activity, end, count) for end in loss])
+
+        usual_s = (groups.quantiles(missed_s, weight, activity, count, USUAL_MISS) * (-1, 1)).clip(0)
+        choices_s = [np.full((count, 2), UNLIMITED_S), usual_s, np.full((count, 2), BY_PATHS)]
+        found = np.array([losses(limits_s) for limits_s in choices_s])
+        found[0] *= NARROWED * (np.bincount(activity, weight, count)[:, None] >= MIN_ROWS)
+        return cls(least, np.choose(found.argmin(axis=0), choices_s), *factors, longest_s)
+
+    def apply(self, activity: NDArray[np.int64], answers: NDArray) -> None:
+        factors = self.lower_factor, self.upper_factor
+        _set_ends(self.least_room, self.limits_s, *factors, self.longest_s, activity, answers)
 
 
 @compiled
-def set_bounds(lower_factor: float, upper_factor: float, longest_s: float, answers: NDArray) -> None:
+def _set_ends(
+    least_room: NDArray, limits_s: NDArray, lower_factor: float, upper_factor: float, longest_s: float,
+    activity: NDArray, answers: NDArray,
+) -> None:  # fmt: skip
     for i in range(len(answers)):
         answer, forecast_s = answers[i], answers[i].remaining_s
-        lower_s = min(answer.raw_lower_s, (1 - LEAST_ROOM) * forecast_s)
-        answer.lower_s = min(lower_factor * lower_s, (lower_s + forecast_s) / 2)
-        room_s = upper_factor * max(answer.raw_upper_s - forecast_s, LEAST_ROOM * forecast_s)
+        least_s = least_room[activity[i]] * forecast_s
+        below_s, above_s = limits_s[activity[i], 0], limits_s[activity[i], 1]
+        below_s = forecast_s - answer.paths_lower_s if below_s == BY_PATHS else below_s
+        above_s = answer.paths_upper_s - forecast_s if above_s == BY_PATHS else above_s
+        lower_s = min(answer.raw_lower_s, forecast_s - least_s)
+        lower_s = min(lower_factor * lower_s, (lower_s + forecast_s) / 2)
+        answer.lower_s = max(lower_s, forecast_s - max(below_s, least_s))
+        room_s = min(upper_factor * max(answer.raw_upper_s - forecast_s, least_s), max(above_s, least_s))
         answer.upper_s = max(min(forecast_s + room_s, longest_s), forecast_s)

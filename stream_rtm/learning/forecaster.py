@@ -95,6 +95,7 @@ def _answer_by_state(
         answer.raw_lower_s, answer.median, answer.raw_upper_s = usual_s[0], usual_s[1], usual_s[2]
         answer.p_done, answer.wait_s, answer.candidate = p_done[state[i]], wait_s[state[i]], 0
         answer.paths = (own_s[PATHS // 2 - 1] + own_s[PATHS // 2]) / 2
+        answer.paths_lower_s, answer.paths_upper_s = own_s[PATHS // 20], own_s[PATHS - 1 - PATHS // 20]
 
 
 @compiled

@@ -1,5 +1,6 @@
 """What became of each event of a lesson, with unfinished cases kept as censored."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -82,17 +83,18 @@ class Labels:
         rows: NDArray[np.int64],
         states: NDArray[np.int64],
         windows: float,
-        segment: tuple[str, str] | None = None,
+        segments: Sequence[tuple[str, str] | None] = (),
     ) -> NDArray:
-        """See `walk_on`. Donors come from about `windows` back, and `segment` is the one marked."""
+        """See `walk_on`. Donors come from about `windows` back, and `segments` are the ones marked."""
         by_age, by_exposure = self._donors
         sizes = np.bincount(self.state[by_age["row"]], minlength=len(self.states))
         recent = np.mean(self._start_ages_s <= self._start_ages_s[0] + windows * self.window_s)
         donors = Donors(
             np.append(0, np.cumsum(sizes)), by_age, by_exposure, np.maximum(sizes * recent, MIN_REACH)
         )
-        source, target = self.lesson.names.codes_of(segment)
-        marked = (self.lesson.seen.basics["activity"] == source) & (self.next_code == target)
+        marked = np.full(len(self.state), -1, np.int8)
+        for number, (source, target) in enumerate(map(self.lesson.names.codes_of, segments)):
+            marked[(self.lesson.seen.basics["activity"] == source) & (self.next_code == target)] = number
         chains = Chains(self.exposure_s, self.is_latest, self.done, self.state, marked)
         walks = np.zeros(len(rows), WALK)
         walk_on(chains, donors, rows, states, float(self.lesson.seen.basics["elapsed_s"].max()), walks)

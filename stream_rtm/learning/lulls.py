@@ -19,6 +19,8 @@ NEARBY_WEEKS = 5
 """A day is compared with the same weekday this many weeks either way."""
 QUIET = 0.3
 """A week is in a lull if it has less than this part of the usual number of events."""
+BUSY = 0.85
+"""No day counts for more than this quantile of them, or the weeks between two batches would look quiet."""
 MIN_WEEKLY_EVENTS = 40
 MIN_DAYS = 5
 MIN_CASES = 10
@@ -133,6 +135,7 @@ def _quiet_days(day: NDArray[np.int64], is_work: NDArray[np.bool_]) -> list[int]
     counts = np.bincount(day[is_work & (day >= first)] - first)
     if len(counts) < YEAR_DAYS // 2:
         return []
+    counts = np.minimum(counts, np.quantile(counts, BUSY))
     weekly = sliding_window_view(counts, 7).sum(axis=1)
     usual = np.median(sliding_window_view(weekly, span)[:, ::7], axis=1)
     can_tell = usual >= MIN_WEEKLY_EVENTS

@@ -26,7 +26,7 @@ from stream_rtm.tables import Rows, Snapshot
 from stream_rtm.tracking.layout import Layout
 from stream_rtm.tracking.state import State
 
-FORMAT = 2
+FORMAT = 3
 _CASE_IDS, _TABLES, _CHECKSUMS = "case_ids.json", "tables.npz", "checksums.json"
 
 

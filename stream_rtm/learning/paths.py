@@ -1,4 +1,4 @@
-"""What needs no trees: each state's usual remaining time, and its recent paths for the live timetable."""
+"""What needs no trees: each state's usual remaining time, and its recent paths for the live timetables."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from functools import cached_property
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from stream_rtm.config import Settings
@@ -16,8 +17,7 @@ from stream_rtm.learning.lulls import Lulls
 from stream_rtm.learning.record import known_errors
 from stream_rtm.learning.states import UNKNOWN, Lookup, States
 from stream_rtm.learning.timed import PATHS, forecast_paths
-from stream_rtm.tracking.features import FIRST_CUTOFF, SLOTS
-from stream_rtm.tracking.tracked import Names, Tracked, as_numbers
+from stream_rtm.tracking.tracked import Names, Tracked, Translator
 
 LEVELS = (0.05, 0.5, 0.95)
 DRAWS = 50_000
@@ -28,7 +28,12 @@ MIN_BOUND_ROWS = 10
 """With fewer, a state's range is at least that of the whole process."""
 CERTAIN_CASES = 200
 MISLEADING = 1.25
-"""A timetable may have this many times the error of the plain paths, which are judged with hindsight."""
+"""The main timetable may have this many times the error of the plain paths, which are judged with hindsight.
+
+Any other must lower the error."""
+JUDGED = 3_000
+
+Segment = tuple[str, str]
 
 
 class Paths(msgspec.Struct, dict=True):
@@ -44,15 +49,15 @@ class Paths(msgspec.Struct, dict=True):
     """At each of `LEVELS`, over the whole sample."""
     usual_s: np.ndarray
     """The same at `PATHS` evenly spaced levels."""
-    main: tuple[str, str] | None
-    """The batch segment that `lead_s` and `tail_s` lie around, unless its timetable has been misleading."""
+    timed: list[Segment | None]
+    """The batch segments that legs are numbered by, the main one first; None for one that has misled."""
     total_s: np.ndarray
-    lead_s: np.ndarray
-    tail_s: np.ndarray
+    leg_counts: np.ndarray
+    legs: np.ndarray
 
     @classmethod
     def fit(cls, labels: Labels, settings: Settings) -> Paths:
-        count, weight, state = len(labels.states), labels.weight, labels.state
+        count, weight, state, names = len(labels.states), labels.weight, labels.state, labels.lesson.names
         medians_s = groups.quantiles(labels.remaining_s, weight, state, count, 0.5)
         lulls = Lulls.fit(labels, medians_s[state])
         remaining_s = lulls.shrink(labels.lesson.seen.basics, labels.remaining_s)
@@ -65,18 +70,18 @@ class Paths(msgspec.Struct, dict=True):
         bounds_s[is_few, 0] = np.minimum(bounds_s[is_few, 0], bounds_s[UNKNOWN, 0])
         bounds_s[is_few, 2] = np.maximum(bounds_s[is_few, 2], bounds_s[UNKNOWN, 2])
 
-        main = _main_segment(labels) if settings.inter_case else None
+        timed = _timed_segments(labels) if settings.inter_case else []
         each = int(np.clip(DRAWS // (count * PATHS), 12, 128))
         states = np.repeat(np.arange(count), PATHS * each // len(REACHES))
         anywhere = np.full(len(states), -1)
         walks = np.hstack(
-            [labels.walk(anywhere, states, reach, main).reshape(count, -1) for reach in REACHES]
+            [labels.walk(anywhere, states, reach, timed).reshape(count, -1) for reach in REACHES]
         )
         unknown = (
             np.isnan(walks["total_s"]) | (np.bincount(state, weight, count) < groups.MIN_WEIGHT)[:, None]
         )
         walks["total_s"] = np.where(unknown, np.repeat(usual_s, each, axis=1), walks["total_s"])
-        walks["lead_s"][unknown] = np.nan
+        walks["leg_count"][unknown] = 0
         order = np.argsort(walks["total_s"], axis=1, kind="stable")[:, each // 2 :: each]
         kept = np.take_along_axis(walks, order, axis=1)
         paths = cls(
@@ -87,39 +92,53 @@ class Paths(msgspec.Struct, dict=True):
             wait_s=groups.quantiles(labels.exposure_s, weight, state, count, 0.5),
             remaining_s=bounds_s.copy(),
             usual_s=usual_s.copy(),
-            main=main,
-            **{name: kept[name].copy() for name in ("total_s", "lead_s", "tail_s")},
+            timed=[],
+            total_s=kept["total_s"].copy(),
+            leg_counts=kept["leg_count"].astype(np.int8),
+            legs=kept["legs"][:, :, : kept["leg_count"].max()].copy(),
         )
-        if main and paths._timetable_misleads(labels):
-            paths.main = None
+        for number, segment in enumerate(timed):
+            tried = replace(paths, timed=[*paths.timed, segment])
+            rows = np.flatnonzero(labels.lesson.seen.basics["activity"] == names.codes_of(segment)[0])
+            with_it, without = (
+                each._error(labels, rows[:: len(rows) // JUDGED + 1]) for each in (tried, paths)
+            )
+            is_kept = with_it < without if number else with_it <= MISLEADING * without
+            paths = tried if is_kept else replace(paths, timed=[*paths.timed, None])
         return paths
+
+    @property
+    def main(self) -> Segment | None:
+        return self.timed[0] if self.timed else None
 
     def run(self, seen: Tracked, names: Names, state: NDArray) -> tuple[NDArray, NDArray]:
         """The times of the paths from each event, in order: a table of them, and each event's row in it."""
-        process, (source, target) = seen.process, names.codes_of(self.main)
-        is_timed = (process["main_from"] == source) & (process["main_to"] == target)
-        timetables = (process, as_numbers(process)[:, FIRST_CUTOFF:].reshape(-1, 2, SLOTS).copy(), is_timed)
-        return forecast_paths((self.total_s, self.lead_s, self.tail_s), timetables, state, seen.view)
+        paths = self.total_s, self.leg_counts, self.legs
+        return forecast_paths(paths, self._codes(names), seen.process, state, seen.view)
 
-    def _timetable_misleads(self, labels: Labels) -> bool:
-        """Whether the cases that came to the main segment would have been forecast better without it."""
-        seen, names = labels.lesson.seen, labels.lesson.names
-        rows = np.flatnonzero(seen.basics["activity"] == names.codes_of(self.main)[0])
-        table, timed = self.run(seen.take(rows), names, labels.state[rows])
-        medians_s = table[np.stack([timed, labels.state[rows]], axis=1), PATHS // 2]
-        with_it, without = labels.weight[rows] @ known_errors(labels, self.lulls, rows, medians_s)
-        return bool(with_it > MISLEADING * without)
+    def _error(self, labels: Labels, rows: NDArray[np.int64]) -> float:
+        """Of the paths' median, with the timetables as those events saw them."""
+        table, places = self.run(labels.lesson.seen.take(rows), labels.lesson.names, labels.state[rows])
+        return (
+            labels.weight[rows]
+            @ known_errors(labels, self.lulls, rows, table[places, PATHS // 2, None])[:, 0]
+        )
+
+    @cached_property
+    def _codes(self) -> Translator[NDArray[np.int64]]:
+        timed = self.timed
+        return Translator(lambda names: np.array(list(map(names.codes_of, timed)), np.int64).reshape(-1, 2))
 
     @cached_property
     def is_end(self) -> Lookup:
         return Lookup(dict.fromkeys(self.ends, True), False, np.bool_)
 
 
-def _main_segment(labels: Labels) -> tuple[str, str] | None:
-    """The main batch segment as the tracker last saw it."""
+def _timed_segments(labels: Labels) -> list[Segment]:
+    """As the tracker last saw them."""
     seen, activities = labels.lesson.seen, labels.lesson.names.activities
-    source, target = seen.process[np.argmax(seen.time_us)][["main_from", "main_to"]].tolist()
-    return None if math.isnan(source) else (activities[int(source)] or "", activities[int(target)] or "")
+    pairs = seen.process["timetables"][np.argmax(seen.time_us)][["source", "target"]].tolist()
+    return [(activities[int(a)] or "", activities[int(b)] or "") for a, b in pairs if not math.isnan(a)]
 
 
 def _never_followed(labels: Labels) -> list[str]:

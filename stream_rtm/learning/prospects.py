@@ -46,7 +46,7 @@ class Prospects(msgspec.Struct):
         count = len(labels.states)
         rows, weight = _thinned(labels)
         state = labels.state[rows]
-        paths = labels.walk(rows, state, REACH, main).astype(PATH)
+        paths = _as_paths(labels.walk(rows, state, REACH, [main]))
         longest_s = groups.quantiles(paths["wait_s"], weight, state, count, 0.99)
         is_known = np.bincount(state, weight, count) >= 2
 
@@ -72,6 +72,14 @@ class Prospects(msgspec.Struct):
             silence_s[used], waiting[used], kept[used] = knots_s, shares, chosen
         kept["lead_s"][~is_known] = np.nan
         return cls(labels.states, main, labels.p_done, longest_s, silence_s, waiting, kept)
+
+
+def _as_paths(walks: NDArray) -> NDArray:
+    paths, leg = np.empty(len(walks), PATH), walks["legs"][:, 0]
+    paths["wait_s"], paths["total_s"] = walks["wait_s"], walks["total_s"]
+    paths["lead_s"] = np.where(walks["leg_count"] > 0, leg["arrives_s"], np.nan)
+    paths["tail_s"] = np.maximum(paths["total_s"] - leg["leaves_s"], 0)
+    return paths
 
 
 def _thinned(labels: Labels) -> tuple[NDArray[np.int64], NDArray[np.float64]]:

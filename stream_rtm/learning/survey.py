@@ -8,6 +8,7 @@ import polars as pl
 from stream_rtm.config import Settings
 from stream_rtm.events import DAY_US, SECOND_US, EventBatch
 from stream_rtm.learning.endings import Ending, fit_ending
+from stream_rtm.tracking.features import WATCHED
 from stream_rtm.tracking.layout import (
     COUNTED_ACTIVITIES,
     MAX_ACTIVITIES,
@@ -57,11 +58,15 @@ def survey(history: EventBatch, attributes: Iterable[Attribute], settings: Setti
         silences[part["activity"][0]] = Silence(_patience_s(ending, memory_s), memory_s)
     for name in settings.end_activities:
         silences[name] = Silence(-1.0, silences[name].memory_s if name in silences else window_s)
+    waited = [
+        (-part.filter("went_on")["exposure"].sum(), part["activity"][0]) for part in parts[:MAX_ACTIVITIES]
+    ]
     return Layout(
         step_us=step_us,
         resolution_us=int(min(gaps_us[len(gaps_us) // 10], DAY_US)),
         max_jump_us=max_jump_us,
         counted=tuple(part["activity"][0] for part in parts[:COUNTED_ACTIVITIES]),
+        watched=tuple(name for total_s, name in sorted(waited)[:WATCHED] if total_s),
         attributes=tuple(attributes),
         silences=silences,
         default_silence=Silence(window_s, default_s),

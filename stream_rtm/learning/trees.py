@@ -12,6 +12,7 @@ from stream_rtm.learning.forest import Forest
 from stream_rtm.learning.inputs import COLUMN, SEGMENT, STACKED, Inputs, known
 from stream_rtm.learning.labels import Labels
 from stream_rtm.learning.paths import Paths
+from stream_rtm.learning.queues import Queues
 from stream_rtm.learning.states import States
 from stream_rtm.tracking.tracked import Names, Tracked
 
@@ -32,6 +33,8 @@ class Trees(msgspec.Struct, dict=True):
     inputs: Inputs
     case: Forest
     """Corrects the state's median from the case alone."""
+    queues: Queues | None = None
+    """Corrects that from the queues that the case will pass through."""
     process: Forest = msgspec.field(default_factory=Forest)
     """Corrects that from the predicted segment, its state and its predicted wait."""
 
@@ -51,6 +54,9 @@ class Trees(msgspec.Struct, dict=True):
 
         # What earlier models said at the time stands in for these models' own word, which would be too good.
         score += case.score(matrix)
+        if inter_case:
+            trees.queues = Queues.fit(labels, remaining_s - trees._seconds(score))
+        score = trees._with_queues(score, seen, names, labels.state)
         trees._stack(matrix, seen, names, labels.state, score, labels.lesson.answers)
         used = ["activity", "case_score", *(SEGMENT + STACKED if inter_case else ())]
         columns = sorted({COLUMN[name] for name in used})
@@ -63,9 +69,15 @@ class Trees(msgspec.Struct, dict=True):
         median_s = self.median_s.take(state)
         matrix = self.inputs.matrix(seen, names, median_s)
         score = np.log(median_s + self.knee_s) + self.case.score(matrix)
-        self._stack(matrix, seen, names, state, score, answers)
         answers["case_trees"] = self._seconds(score)
+        score = self._with_queues(score, seen, names, state)
+        self._stack(matrix, seen, names, state, score, answers)
         answers["process_trees"] = self._seconds(score + self.process.score(matrix))
+
+    def _with_queues(self, score: NDArray, seen: Tracked, names: Names, state: NDArray) -> NDArray:
+        if not self.queues:
+            return score
+        return np.log(np.maximum(np.exp(score) + self.queues.shifts_s(seen, names, state), self.knee_s))
 
     def _seconds(self, score: NDArray) -> NDArray:
         return np.maximum(np.exp(score) - self.knee_s, 0)
@@ -95,4 +107,4 @@ def _fill_stacked(score: NDArray, logs: NDArray, process: NDArray, view: NDArray
         own, waited, paths, median = score[i], logs[0, i], logs[1, i], logs[2, i]
         matrix[i, _CASE_SCORE], matrix[i, _WAIT_GAIN] = own, known(waited - own)
         matrix[i, _PATHS_GAIN], matrix[i, _PATHS_GAP] = known(paths - median), known(paths - own)
-        matrix[i, _MAIN_SINCE] = known(process[view[i]].main_since_s)
+        matrix[i, _MAIN_SINCE] = known(process[view[i]].timetables[0].since_s)

@@ -27,8 +27,8 @@ class Chains(NamedTuple):
     done: NDArray
     """The chance that the event was its case's last."""
     state: NDArray
-    is_marked: NDArray
-    """The event starts the segment that walks report on."""
+    marked: NDArray
+    """Which of the segments that walks report on the event starts, or -1."""
 
 
 DONOR = np.dtype([("row", "i8"), ("age_s", "f8"), ("exposure_s", "f8"), ("weight", "f8")])
@@ -46,8 +46,11 @@ class Donors(NamedTuple):
     """For each state, how many events back a donor lies on average."""
 
 
-WALK = np.dtype([(name, "f8") for name in ("wait_s", "total_s", "lead_s", "tail_s")])
-"""The first wait, the remaining time, and its parts before and after the marked segment, if it has that."""
+LEGS = 4
+LEG = np.dtype([("segment", "i4"), ("arrives_s", "f4"), ("leaves_s", "f4")])
+"""A passage through a marked segment, timed from the start of the walk."""
+WALK = np.dtype([("wait_s", "f8"), ("total_s", "f8"), ("leg_count", "i8"), ("legs", LEG, (LEGS,))])
+"""The first wait, the remaining time, and the first passages through marked segments."""
 
 
 @compiled
@@ -61,7 +64,7 @@ def walk_on(
     np.random.seed(0)
     for i in range(len(rows)):
         walk, row = walks[i], rows[i] if rows[i] >= 0 else _donor(donors, states[i], -1.0)
-        walk.wait_s = walk.lead_s = left_s = math.nan
+        walk.wait_s = math.nan
         walk.total_s = 0.0 if row >= 0 else math.nan
         borrowed = 0
         while row >= 0 and borrowed < MAX_DONORS:
@@ -74,15 +77,16 @@ def walk_on(
                     continue
                 row, wait_s = -1, OVERDUE * wait_s
             else:
-                if chains.is_marked[row] and math.isnan(left_s):
-                    walk.lead_s, left_s = walk.total_s, walk.total_s + wait_s
+                if chains.marked[row] >= 0 and walk.leg_count < LEGS:
+                    leg, walk.leg_count = walk.legs[walk.leg_count], walk.leg_count + 1
+                    leg.segment, leg.arrives_s = chains.marked[row], walk.total_s
+                    leg.leaves_s = walk.total_s + wait_s
                 row += 1
                 if chains.is_latest[row] and np.random.random() < chains.done[row]:
                     row = -1
             walk.total_s += wait_s
             if math.isnan(walk.wait_s):
                 walk.wait_s = wait_s
-        walk.tail_s = walk.total_s - left_s
 
 
 @inner

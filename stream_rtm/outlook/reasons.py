@@ -44,7 +44,7 @@ def reasons(scene: Scene, cases: NDArray) -> list[Reason]:
         ("usual", usual_s, f"After “{activity}”, recent cases have taken about {span(usual_s)} to finish."),
         ("silence", silent_s - usual_s, _silence(silence_s, silent_s - usual_s)),
     ]
-    batch = scene.batches.weekly.get(int(case["activity"]), scene.batches.main)
+    batch = scene.batches.regular.get(int(case["activity"]), scene.batches.main)
     if timed_s != silent_s or batch.source == case["activity"]:
         parts.append(("batch", timed_s - silent_s, _batch(scene, case, batch)))
     if abs(own_s := float(now["remaining_s"]) - timed_s) >= 1:

@@ -18,7 +18,7 @@ from stream_rtm.outlook.conditional import Known, Silent, look_ahead
 from stream_rtm.outlook.deadlines import NONE, deadlines_us
 from stream_rtm.tracking.features import PROCESS_VIEW, SEGMENT_VIEW
 from stream_rtm.tracking.records import Shared
-from stream_rtm.tracking.tracked import Names, as_numbers, unknown
+from stream_rtm.tracking.tracked import Names, unknown
 from stream_rtm.tracking.tracker import Tracker
 from stream_rtm.tracking.views import describe_all
 
@@ -57,7 +57,7 @@ class Scene:
         known = Known(*(getattr(self._prospects, name) for name in Known._fields))
         silent = Silent(state, silence_s, said, allowed_s)
         now = look_ahead(known, self.batches.main.timetable if batches else NO_TIMETABLE, silent)
-        for code, batch in self.batches.weekly.items() if batches else ():
+        for code, batch in self.batches.regular.items() if batches else ():
             if len(rows := np.flatnonzero(cases["activity"] == code)):
                 theirs = Silent(*(column[rows] for column in silent))
                 now[rows] = look_ahead(known._replace(paths=self.batches.paths), batch.timetable, theirs)
@@ -115,13 +115,13 @@ class Scene:
         shared = Shared(*map(_copy, self._shared))  # describing settles batches
         count = int(shared.header[0]["segments"])
         segments, process = unknown((count,), SEGMENT_VIEW), unknown((1,), PROCESS_VIEW)
-        describe_all(shared, segments, process, as_numbers(process))
+        describe_all(shared, segments, process)
         return shared.segments[1 : count + 1], segments, process
 
     @cached_property
     def batches(self) -> Batches:
         batches = Batches.of(*self.views, self._prospects, self.names.activities, self.now_us)
-        return batches if self.settings.inter_case else batches._replace(weekly={})
+        return batches if self.settings.inter_case else batches._replace(regular={})
 
 
 def _copy(records: NDArray) -> NDArray:

@@ -20,7 +20,7 @@ from stream_rtm.runtime.kafka import Cluster
 from stream_rtm.runtime.outlet import MAX_MESSAGE_BYTES
 from stream_rtm.tracking.tracked import Names, Tracked
 
-FORMAT = 2
+FORMAT = 3
 BLOCK_EVENTS = 2000
 TOPIC_PARTITIONS = 12
 

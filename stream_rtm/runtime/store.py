@@ -20,7 +20,7 @@ from stream_rtm.runtime.outages import OutageError
 from stream_rtm.runtime.pages import ranges_by_page, rows_from
 from stream_rtm.tables import Snapshot
 
-FORMAT = 2
+FORMAT = 3
 WAYS_BACK = (
     "Run `stream-rtm state restore BACKUP` to go on from a backup, or "
     "`stream-rtm state rebuild --model MODEL` to start from a model and read the topic again."

@@ -11,6 +11,8 @@ from stream_rtm.compiled import inner
 from stream_rtm.events import DAY_US, SECOND_US
 from stream_rtm.tracking.records import Record
 
+MONTH_US = 146_097 * DAY_US // 4800
+"""On average."""
 _QUARTER_HOUR_US = 900 * SECOND_US
 _QUARTERS = DAY_US // _QUARTER_HOUR_US
 _HOUR_US = 3600 * SECOND_US
@@ -53,11 +55,32 @@ def describe_moment(local_us: int, view: Record) -> None:
         year -= 1
     year_day = day - _new_year(year)
     view.year_day = year_day + 1
-    march = 59 + (_new_year(year + 1) - _new_year(year) - 365)
+    march = _days_before_march(year)
     if year_day < march:
         view.month_day = year_day % 31 + 1
     else:  # from March on, every five months have 153 days
         view.month_day = (5 * (year_day - march) + 2) % 153 // 5 + 1
+
+
+@inner
+def month_start_us(month: int) -> int:
+    """Months are counted from January 1970, in UTC."""
+    year, month = 1970 + month // 12, month % 12
+    days = 31 * month if month < 2 else _days_before_march(year) + (153 * (month - 2) + 2) // 5
+    return (_new_year(year) + days) * DAY_US
+
+
+@inner
+def month_of(time_us: int) -> int:
+    month = time_us // MONTH_US + 1
+    while month_start_us(month) > time_us:
+        month -= 1
+    return month
+
+
+@inner
+def _days_before_march(year: int) -> int:
+    return 59 + (_new_year(year + 1) - _new_year(year) - 365)
 
 
 @inner

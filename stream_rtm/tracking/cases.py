@@ -56,7 +56,6 @@ class Seen(NamedTuple):
     earlier_attributes: NDArray
     segments: NDArray
     process: NDArray
-    process_numbers: NDArray
     latest_view: NDArray
     """For each activity."""
 
@@ -85,7 +84,7 @@ def follow(shared: Shared, state: Cases, events: Arrivals, seen: Seen) -> tuple[
         _count_activities(shared, state.trail, case, seen.counts[accepted], seen.ages_s[accepted])
         if seen.latest_view[case.activity] < first_valid_view:
             views.describe_activity(shared, case.activity, seen.segments[view_count])
-            views.describe_process(shared, seen.process[view_count], seen.process_numbers[view_count])
+            views.describe_process(shared, seen.process[view_count])
             seen.latest_view[case.activity] = view_count
             view_count += 1
         seen.row[accepted], seen.at_us[accepted] = i, case.last_us

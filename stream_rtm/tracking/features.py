@@ -10,6 +10,10 @@ CANDIDATES = 3
 """How many of an activity's likeliest segments are described with each event."""
 SLOTS = 7
 """The most batches in one cycle of a timetable."""
+WATCHED = 4
+"""How many activities' queues every event sees."""
+TIMED = 3
+"""How many batch segments' timetables every event sees."""
 
 
 class BatchType(IntEnum):
@@ -22,6 +26,7 @@ class BatchType(IntEnum):
 class Feature(NamedTuple):
     name: str
     meaning: str
+    values: int = 1
 
 
 CASE_FEATURES = (
@@ -65,15 +70,20 @@ SEGMENT_FEATURES = (
     Feature("ibia_std_s", "its standard deviation"),
 )
 
-PROCESS_FEATURES = (
-    Feature("main_from", "where the main batch segment starts: the one that holds cases up the most"),
-    Feature("main_to", "where it leads"),
-    Feature("main_since_s", "time since its last batch began"),
-    Feature("main_cutoff_s", "how long before a batch a case must arrive to be taken"),
-    Feature("main_spread", "how far its intervals stray from the timetable, as a part of their length"),
-    Feature("main_cycle_s", "the time after which its timetable repeats"),
-    *(Feature(f"main_cutoff_{n}_s", "the cut-off of one batch of the cycle") for n in range(SLOTS)),
-    *(Feature(f"main_in_{n}_s", "time to a forecast batch of the coming cycle") for n in range(SLOTS)),
+QUEUE_FEATURES = (
+    Feature("length", "the open cases that are waiting at the activity"),
+    Feature("drain_s", "how long they would last at the window's rate of exits"),
+    Feature("recent_wait_s", "the mean wait of the cases that left it recently"),
+)
+
+TIMETABLE_FEATURES = (
+    Feature("source", "where the batch segment starts"),
+    Feature("target", "where it leads"),
+    Feature("since_s", "time since its last batch began"),
+    Feature("spread", "how far its batches stray from the timetable, as a part of the interval"),
+    Feature("cycle_s", "the time after which its timetable repeats"),
+    Feature("slots_s", "time to each forecast batch of the coming cycle", SLOTS),
+    Feature("cutoffs_s", "how long before each of them a case must arrive to be taken", SLOTS),
 )
 
 
@@ -82,11 +92,14 @@ def names(features: Iterable[Feature]) -> list[str]:
 
 
 def _record(features: Iterable[Feature], kind: str) -> np.dtype:
-    return np.dtype([(name, kind) for name in names(features)])
+    return np.dtype([(name, kind, (values,) if values > 1 else ()) for name, _, values in features])
 
 
 CASE_VIEW = _record(CASE_FEATURES, "f4")
 SEGMENT_VIEW = _record(SEGMENT_FEATURES, "f8")
-PROCESS_VIEW = _record(PROCESS_FEATURES, "f8")
-FIRST_CUTOFF = names(PROCESS_FEATURES).index("main_cutoff_0_s")
-FIRST_SLOT = names(PROCESS_FEATURES).index("main_in_0_s")
+PROCESS_VIEW = np.dtype(
+    [
+        ("queues", _record(QUEUE_FEATURES, "f8"), (WATCHED,)),
+        ("timetables", _record(TIMETABLE_FEATURES, "f8"), (TIMED,)),  # the main batch segment's first
+    ]
+)

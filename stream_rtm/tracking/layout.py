@@ -37,6 +37,8 @@ class Layout(msgspec.Struct, frozen=True, kw_only=True):
     """An event further than this ahead of the clock does not move it until others follow."""
     counted: tuple[str, ...]
     """The activities that are counted in each case."""
+    watched: tuple[str, ...] = ()
+    """The activities at which cases wait the most. Every event sees their queues."""
     attributes: tuple[Attribute, ...]
     silences: dict[str, Silence]
     default_silence: Silence

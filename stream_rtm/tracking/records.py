@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_rtm.tracking.features import SLOTS
+from stream_rtm.tracking.features import SLOTS, TIMED, WATCHED
 from stream_rtm.tracking.layout import WINDOW_STEPS
 
 Record = Any
@@ -29,7 +29,8 @@ HEADER = _fields(
     ("resolution_us", "i8"),
     ("max_jump_us", "i8"),
     ("segments", "i8"),  # rows in use
-    ("main_segment", "i8"),
+    ("timed", "i8", (TIMED,)),  # the batch segments that hold cases up the most, in that order, or 0
+    ("watched", "i8", (WATCHED,)),  # the codes of the layout's watched activities; 0 until they occur
     ("moves", "i8"),  # rows ever used
     ("free_move", "i8"),
     ("held_move", "i8"),  # the moves at the clock's own time, which nobody may see yet
@@ -148,7 +149,9 @@ SEGMENT = _fields(
     ("cutoff_s", "f8"),
     ("cycle_s", "f8"),
     ("weekly_slots", "i8"),
-    ("slot_us", "i8", (SLOTS,)),
+    ("is_monthly", "i8"),
+    ("spread", "f8"),
+    ("slot_us", "i8", (SLOTS,)),  # a past batch of each weekly slot, or the next two monthly ones
     ("slot_cutoff_s", "f8", (SLOTS,)),
     ("batch_us", "i8", (REMEMBERED_BATCHES,)),  # the latest first, as are the three below
     ("batch_cutoff_s", "f8", (REMEMBERED_BATCHES,)),

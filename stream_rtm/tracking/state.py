@@ -132,6 +132,8 @@ class State:
         activity["key"], activity["last_arrival_us"] = keys_of([name])[0], NEVER
         activity["patience_s"], activity["memory_s"] = silence.patience_s, silence.memory_s
         activity["counted"] = self.layout.counted.index(name) if name in self.layout.counted else -1
+        if name in self.layout.watched:
+            self.header.rows[0]["watched"][self.layout.watched.index(name)] = code
 
     def _name_count(self) -> int:
         return len(self.activity_codes) + sum(map(len, self.value_codes.values()))

@@ -9,9 +9,9 @@ from stream_rtm.tracking import end_batches, segments, start_batches
 from stream_rtm.tracking.layout import WINDOW_STEPS
 from stream_rtm.tracking.records import Record, Shared
 
-MAIN_SHARE = 0.5
-MAIN_CYCLE = 0.15
-"""The main batch segment moves most of its cases in batches, at intervals that matter beside its waits."""
+TIMED_SHARE = 0.5
+TIMED_CYCLE = 0.15
+"""A timed segment moves most of its cases in batches, at intervals that matter beside its waits."""
 MISSED_CYCLES = 3
 """After this many cycles without a batch, a segment counts only by what is in the window."""
 
@@ -28,7 +28,11 @@ def begin_step(shared: Shared, step: int) -> None:
         rows["window_wait_s"] = _slide(rows["wait_s"], steps)
     shared.activities["window_arrivals"] = _slide(shared.activities["arrivals"], steps)
     _slide(shared.activities["pending"], steps)
-    header["main_segment"] = _main_segment(shared)
+    held_s = np.zeros(len(in_use))
+    _measure_hold_ups(shared, held_s)
+    most = np.argsort(-held_s, kind="stable")[: len(header["timed"])]
+    header["timed"] = 0
+    header["timed"][: len(most)] = most * (held_s[most] > 0)
 
 
 def _slide(by_step: NDArray, steps: int) -> NDArray:
@@ -48,19 +52,15 @@ def advance_and_settle(shared: Shared, clock_us: int) -> None:
 
 
 @compiled
-def _main_segment(shared: Shared) -> int:
+def _measure_hold_ups(shared: Shared, held_s: NDArray) -> None:
     """Batches account for at most one interval of each wait, however long the rest of it is."""
-    best, most_held_s = 0, 0.0
     for row in range(1, shared.header[0].segments + 1):
         segment = shared.segments[row]
         share = end_batches.batch_share(segment)
         exits, waits_s = _load(shared.header[0], segment)
         intervals_s = segment.cycle_s / max(segment.weekly_slots, 1) * exits
-        if segment.batches >= 2 and share >= MAIN_SHARE and intervals_s >= MAIN_CYCLE * waits_s:
-            held_s = share**2 * min(intervals_s, waits_s)
-            if held_s > most_held_s:
-                best, most_held_s = row, held_s
-    return best
+        if segment.batches >= 2 and share >= TIMED_SHARE and intervals_s >= TIMED_CYCLE * waits_s:
+            held_s[row] = share**2 * min(intervals_s, waits_s)
 
 
 @inner

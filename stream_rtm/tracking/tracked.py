@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -69,7 +70,7 @@ class Tracked:
     segments: NDArray
     """Records of `SEGMENT_FEATURES`, `CANDIDATES` to a view."""
     process: NDArray
-    """Records of `PROCESS_FEATURES`."""
+    """Records of `PROCESS_VIEW`."""
 
     def __len__(self) -> int:
         return len(self.row)
@@ -79,15 +80,25 @@ class Tracked:
         return Tracked(**{name: a if name in shared else a.take(rows, 0) for name, a in vars(self).items()})
 
 
+@cache
+def _numbers_in(record: np.dtype) -> tuple[np.dtype, int]:
+    number = record
+    while number.names:
+        number = number[0].base
+    return number, record.itemsize // number.itemsize
+
+
 def width(record: np.dtype) -> int:
-    return len(record.names or ())
+    return _numbers_in(record)[1]
 
 
 def as_numbers(records: NDArray) -> NDArray:
     """Contiguous records whose fields have one type, viewed as an array with one more axis."""
-    return records.view(records.dtype[0]).reshape(*records.shape, width(records.dtype))
+    number, count = _numbers_in(records.dtype)
+    return records.view(number).reshape(*records.shape, count)
 
 
 def unknown(shape: tuple[int, ...], dtype: np.dtype) -> NDArray:
     """Records with NaN in every field."""
-    return np.full((*shape, width(dtype)), np.nan, dtype[0]).view(dtype).reshape(shape)
+    number, count = _numbers_in(dtype)
+    return np.full((*shape, count), np.nan, number).view(dtype).reshape(shape)

@@ -19,7 +19,7 @@ from stream_rtm.tracking.features import CANDIDATES, CASE_VIEW, PROCESS_VIEW, SE
 from stream_rtm.tracking.layout import Attribute, Layout
 from stream_rtm.tracking.records import NEVER
 from stream_rtm.tracking.state import State
-from stream_rtm.tracking.tracked import Tracked, as_numbers, unknown
+from stream_rtm.tracking.tracked import Tracked, unknown
 
 PIECE = 8192
 """The most events tracked at once, which keeps the arrays of features small."""
@@ -168,7 +168,6 @@ class Tracker:
             arrivals.time_us < clock_us
         )
         views = min(count, (int(changes) + 1) * activities)
-        process = unknown((views,), PROCESS_VIEW)
         return cases.Seen(
             row=np.empty(count, np.int64),
             at_us=np.empty(count, np.int64),
@@ -180,8 +179,7 @@ class Tracker:
             recent=np.empty((count, 4), np.int16),
             earlier_attributes=np.empty((count, attributes), np.float32),
             segments=unknown((views, CANDIDATES), SEGMENT_VIEW),
-            process=process,
-            process_numbers=as_numbers(process),
+            process=unknown((views,), PROCESS_VIEW),
             latest_view=np.full(activities, -1, np.int64),
         )
 

@@ -7,7 +7,10 @@ from numpy.typing import NDArray
 from stream_rtm.compiled import compiled, inner
 from stream_rtm.events import SECOND_US
 from stream_rtm.tracking import end_batches, runs, start_batches, timetable
-from stream_rtm.tracking.features import CANDIDATES, FIRST_CUTOFF, FIRST_SLOT, SLOTS, BatchType
+from stream_rtm.tracking.features import (
+    CANDIDATES,
+    BatchType,
+)
 from stream_rtm.tracking.records import NEVER, REMEMBERED_BATCHES, Record, Shared
 
 PRIOR_EXITS = 2.0
@@ -17,12 +20,12 @@ MOSTLY_BATCHED = 0.3
 
 
 @compiled
-def describe_all(shared: Shared, segments: NDArray, process: NDArray, process_numbers: NDArray) -> None:
+def describe_all(shared: Shared, segments: NDArray, process: NDArray) -> None:
     """Describe every segment, from row 1 of the state's table on, and the process."""
     for row in range(len(segments)):
         start_batches.settle(shared, shared.segments[row + 1].source)
         describe_segment(shared, shared.segments[row + 1], segments[row])
-    describe_process(shared, process[0], process_numbers[0])
+    describe_process(shared, process[0])
 
 
 @inner
@@ -54,15 +57,14 @@ def describe_segment(shared: Shared, segment: Record, view: Record) -> None:
     view.last_wait_s = segment.last_wait_sum_s / segment.last_exits
     view.mean_wait_s = segment.window_wait_s / segment.window_exits
     view.ending = segment.exits[0] + segment.exits[1]
-    view.recent_wait_s = (segment.wait_s[0] + segment.wait_s[1]) / view.ending
+    view.recent_wait_s = _recent_wait_s(segment)
     view.since_last_exit_s = (header.clock_us - segment.last_exit_us) / SECOND_US
     view.starting = share * (activity.arrivals[0] + activity.arrivals[1])
     view.pending = share * max(activity.pending[0] + activity.pending[1], 0)
     view.queue = share * max(activity.queue, 0)
     if activity.queue > 0:
         view.queue_age_s = header.clock_us // SECOND_US - activity.joined_sum_s / activity.queue
-    if activity.window_exits:
-        view.drain_s = max(activity.queue, 0) * runs.window_s(header) / activity.window_exits
+    view.drain_s = _drain_s(header, activity)
     if activity.last_arrival_us != NEVER:
         view.case_interarrival_s = (header.clock_us - activity.last_arrival_us) / SECOND_US
 
@@ -76,18 +78,40 @@ def describe_segment(shared: Shared, segment: Record, view: Record) -> None:
 
 
 @inner
-def describe_process(shared: Shared, view: Record, as_numbers: NDArray) -> None:
+def describe_process(shared: Shared, view: Record) -> None:
     header = shared.header[0]
-    if header.main_segment:
-        segment = shared.segments[header.main_segment]
-        end_batches.settle(shared, segment)
-        view.main_from, view.main_to = segment.source, segment.target
-        view.main_since_s = (header.clock_us - segment.batch_us[0]) / SECOND_US
-        view.main_cutoff_s, view.main_cycle_s = segment.cutoff_s, segment.cycle_s
-        view.main_spread = timetable.spread(segment)
-        for slot in range(min(max(segment.weekly_slots, 1), SLOTS)):
-            as_numbers[FIRST_CUTOFF + slot] = segment.slot_cutoff_s[slot]
-            as_numbers[FIRST_SLOT + slot] = timetable.slot_in_s(segment, slot, header.clock_us)
+    for place in range(len(header.watched)):
+        if header.watched[place]:
+            activity, queue = shared.activities[header.watched[place]], view.queues[place]
+            queue.length = max(activity.queue, 0)
+            queue.drain_s, queue.recent_wait_s = _drain_s(header, activity), _recent_wait_s(activity)
+    for place in range(len(header.timed)):
+        if header.timed[place]:
+            segment = shared.segments[header.timed[place]]
+            end_batches.settle(shared, segment)
+            _describe_timetable(segment, header.clock_us, view.timetables[place])
+
+
+@inner
+def _describe_timetable(segment: Record, now_us: int, view: Record) -> None:
+    view.source, view.target = segment.source, segment.target
+    view.since_s = (now_us - segment.batch_us[0]) / SECOND_US
+    view.cycle_s, view.spread = segment.cycle_s, segment.spread
+    for slot in range(max(segment.weekly_slots, 1)):
+        view.slots_s[slot] = timetable.slot_in_s(segment, slot, now_us)
+        view.cutoffs_s[slot] = segment.slot_cutoff_s[slot]
+
+
+@inner
+def _drain_s(header: Record, activity: Record) -> float:
+    exits = activity.window_exits
+    return max(activity.queue, 0) * runs.window_s(header) / exits if exits else math.nan
+
+
+@inner
+def _recent_wait_s(place: Record) -> float:
+    """Of an activity or a segment."""
+    return (place.wait_s[0] + place.wait_s[1]) / (place.exits[0] + place.exits[1])
 
 
 @inner

@@ -11,8 +11,8 @@ from tests.docs.pages import PAGES, ROOT
 
 def test_every_feature_has_its_declared_meaning():
     page = (ROOT / "docs/features.md").read_text()
-    process = [feature for feature in features.PROCESS_FEATURES if not re.search("[1-9]", feature.name)]
-    for name, meaning in (*features.CASE_FEATURES, *features.SEGMENT_FEATURES, *process):
+    process = *features.QUEUE_FEATURES, *features.TIMETABLE_FEATURES
+    for name, meaning, _ in (*features.CASE_FEATURES, *features.SEGMENT_FEATURES, *process):
         assert f"| `{name}` | {meaning} |" in page
 
 

@@ -4,21 +4,31 @@ import numpy as np
 import pytest
 
 from stream_rtm.learning.answers import ANSWER
-from stream_rtm.learning.calibration import fit_factors, set_bounds
+from stream_rtm.learning.calibration import Calibration
+
+ROWS = 20_000
+ONE_ACTIVITY = np.zeros(ROWS, np.int64)
 
 
 def answers_of(lower_s, remaining_s, upper_s):
-    answers = np.zeros(len(remaining_s), ANSWER)
+    answers = np.zeros(ROWS, ANSWER)
     answers["raw_lower_s"], answers["remaining_s"], answers["raw_upper_s"] = lower_s, remaining_s, upper_s
+    answers["paths_upper_s"] = 1e9
+    return answers
+
+
+def calibrated(answers, truth_s):
+    Calibration.fit(answers, truth_s, np.ones(ROWS), ONE_ACTIVITY, 1, 1e12).apply(ONE_ACTIVITY, answers)
     return answers
 
 
 @pytest.mark.parametrize("lower_factor", [1 / 1.5, 1.0, 1.5])
 @pytest.mark.parametrize("upper_factor", [0.5, 1.0, 2.0])
 def test_no_factor_closes_either_side_of_an_interval(lower_factor, upper_factor):
-    lower, middle, upper = 1e5 * np.exp(np.random.default_rng(0).normal(0, 0.3, (3, 1000)))
-    answers = answers_of(lower, middle, upper)
-    set_bounds(lower_factor, upper_factor, 1e12, answers)
+    answers = answers_of(*1e5 * np.exp(np.random.default_rng(0).normal(0, 0.3, (3, ROWS))))
+    calibration = Calibration.blank()
+    calibration.lower_factor, calibration.upper_factor = lower_factor, upper_factor
+    calibration.apply(ONE_ACTIVITY, answers)
     assert (answers["lower_s"] > 0).all()
     assert (answers["lower_s"] < answers["remaining_s"]).all()
     assert (answers["upper_s"] > answers["remaining_s"]).all()
@@ -26,10 +36,26 @@ def test_no_factor_closes_either_side_of_an_interval(lower_factor, upper_factor)
 
 @pytest.mark.parametrize("spread", [0.7, 1.4])
 def test_calibration_brings_both_ends_nearer_to_their_levels(spread):
-    truth_s = 1e5 * np.exp(np.random.default_rng(0).normal(0, 0.3 * spread, 20_000))
-    answers = answers_of(*np.tile(1e5 * np.exp([[-0.3 * 1.645], [0], [0.3 * 1.645]]), len(truth_s)))
-    factors = fit_factors(answers, answers["remaining_s"], truth_s, np.ones(len(truth_s)))
-    set_bounds(*factors, 1e12, answers)
+    truth_s = 1e5 * np.exp(np.random.default_rng(0).normal(0, 0.3 * spread, ROWS))
+    answers = calibrated(answers_of(*1e5 * np.exp([-0.3 * 1.645, 0, 0.3 * 1.645])), truth_s)
     for name, level in (("lower_s", 0.05), ("upper_s", 0.95)):
         before, after = (abs(np.mean(truth_s < answers[end]) - level) for end in (f"raw_{name}", name))
         assert after < 0.7 * before
+
+
+def test_the_interval_narrows_where_the_forecast_knows_more_than_the_case_tells():
+    rng = np.random.default_rng(0)
+    forecast_s = rng.uniform(1e5, 1e6, ROWS)
+    truth_s = forecast_s + rng.normal(0, 2e4, ROWS)
+    answers = calibrated(answers_of(1.4e5, forecast_s, 9.6e5), truth_s)
+    assert (answers["upper_s"] - answers["lower_s"]).max() < 1e5
+    assert np.mean((answers["lower_s"] <= truth_s) & (truth_s <= answers["upper_s"])) > 0.85
+
+
+def test_the_interval_follows_the_paths_where_only_some_cases_may_miss_a_batch():
+    rng = np.random.default_rng(0)
+    may_miss = rng.random(ROWS) < 0.2
+    answers = answers_of(5e4, 1e5, 7e5)
+    answers["paths_upper_s"] = np.where(may_miss, 7e5, 1e5)
+    upper_s = calibrated(answers, np.where(may_miss & (rng.random(ROWS) < 0.4), 7e5, 1e5))["upper_s"]
+    assert upper_s[~may_miss].max() < 1.1e5 < 6e5 < upper_s[may_miss].min()

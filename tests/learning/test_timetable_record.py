@@ -27,6 +27,6 @@ def test_a_timetable_is_followed_even_if_its_cycle_is_longer_than_the_window():
 
 def test_batches_that_follow_their_cases_set_no_timetable():
     model, day = rounds(arrive_within_days=0.4)
-    assert stream_rtm.Engine(model).tracker.state.header.rows[0]["main_segment"]
+    assert stream_rtm.Engine(model).tracker.state.header.rows[0]["timed"][0]
     assert model.forecaster.paths.main is None
     assert forecast(model, "ready", day + 1)["remaining_s"] / DAY_S < 0.4

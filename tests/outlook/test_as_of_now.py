@@ -72,7 +72,7 @@ def test_each_payment_run_of_the_week_has_its_own_cut_off(engine_with):
     engine.process({"case": "x", "activity": truth.RELEASE, "timestamp": thursday_noon - timedelta(hours=1)})
     engine.tick(int(thursday_noon.timestamp() * 1e6))
     scene = engine.scene()
-    timetable = scene.batches.weekly[scene.names.activities.index(truth.RELEASE)].timetable
+    timetable = scene.batches.regular[scene.names.activities.index(truth.RELEASE)].timetable
     thursday_s, monday_s = timetable.cutoffs_s[np.argsort(timetable.slots_s[0])]
     assert thursday_s < DAY_S / 4 < DAY_S < monday_s
     now = scene.look_ahead(scene.rows()[1], own=False)[scene.cases()["case"].index_of("x")]

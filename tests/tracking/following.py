@@ -14,6 +14,7 @@ LAYOUT = Layout(
     resolution_us=60 * SECOND_US,
     max_jump_us=400 * DAY_US,
     counted=("open", "queue", "call"),
+    watched=("queue", "call"),
     attributes=(Attribute("amount", "number"), Attribute("team", "category")),
     silences={"file": Silence(-1, 5 * DAY_S), "call": Silence(2 * DAY_S, 30 * DAY_S)},
     default_silence=Silence(15 * DAY_S, 18 * DAY_S),
@@ -39,7 +40,7 @@ def _named(seen, i, names):
         return None if math.isnan(code) else known[int(code)]
 
     def record(values, *coded):
-        fields = dict(zip(values.dtype.names, values.tolist(), strict=True))
+        fields = {field: values[field].tolist() for field in values.dtype.names}
         return fields | {field: name(fields[field]) for field in coded}
 
     attributes = [
@@ -57,7 +58,8 @@ def _named(seen, i, names):
         "segments": [
             record(view, "to") for view in seen.segments[seen.view[i]] if not math.isnan(view["to"])
         ],
-        "process": record(seen.process[seen.view[i]], "main_from", "main_to"),
+        "queues": list(map(record, seen.process[seen.view[i]]["queues"])),
+        "timetables": [record(view, "source", "target") for view in seen.process[seen.view[i]]["timetables"]],
     }
 
 

@@ -92,19 +92,31 @@ class Plain:
         )
         return {to: (window[to] + 2 * ever[to] / len(exits)) / (window.total() + 2) for to in ever}
 
-    def segment_features(self, activity, to, now):
-        share = self.shares(activity, now)[to]
-        leaving = [p for p in self.passages if p.source == activity and p.left < now]
-        exits = [p for p in leaving if p.target == to]
-        arrivals = [e.time for e in self.events if e.activity == activity and e.time < now]
+    def waiting(self, activity, now):
         latest = {e.case: e for e in self.events if e.time < now}.values()
-        waiting = [
+        return [
             e.time
             for e in latest
             if e.activity == activity
             and self.silence(e, now) <= min(self.rule(e).patience_s, self.rule(e).memory_s)
         ]
-        window_exits = sum(self.within(32, p.left, now) for p in leaving)
+
+    def queue_features(self, activity, now):
+        leaving = [p for p in self.passages if p.source == activity and self.within(32, p.left, now)]
+        return {
+            "length": len(self.waiting(activity, now)),
+            "drain_s": len(self.waiting(activity, now)) * self.window_s(now) / len(leaving)
+            if leaving
+            else NAN,
+            "recent_wait_s": mean(p.left - p.arrived for p in leaving if self.within(2, p.left, now)),
+        }
+
+    def segment_features(self, activity, to, now):
+        share = self.shares(activity, now)[to]
+        leaving = [p for p in self.passages if p.source == activity and p.left < now]
+        exits = [p for p in leaving if p.target == to]
+        arrivals = [e.time for e in self.events if e.activity == activity and e.time < now]
+        waiting = self.waiting(activity, now)
         return {
             "to": to,
             "share": share,
@@ -117,7 +129,7 @@ class Plain:
             "pending": share * sum(self.within(2, time, now) for time in waiting),
             "queue": share * len(waiting),
             "queue_age_s": mean(now - time for time in waiting),
-            "drain_s": len(waiting) * self.window_s(now) / window_exits if window_exits else NAN,
+            "drain_s": self.queue_features(activity, now)["drain_s"],
             "case_interarrival_s": now - arrivals[-1],
         } | self.batch_features(arrivals, leaving, exits, now)
 
@@ -139,7 +151,7 @@ class Plain:
         return now > times[-1] and (now - times[-1] > tolerance or 0.02 * (times[-1] - times[0]) > tolerance)
 
     def end_batches(self, exits, now):
-        """The batches at end, the latest first, and their share of the exits."""
+        """The batches at end, the latest first, their share of the exits, and the run that is not over."""
         runs = self.runs(
             exits, lambda p: p.left, lambda run: 0.02 * mean(p.left - p.arrived for p in run), now
         )
@@ -159,14 +171,15 @@ class Plain:
             sizes.append((len(run), is_batch))
         while sum(is_batch for _, is_batch in sizes) > 16 or (len(batches) > 16 and not sizes[0][1]):
             sizes.pop(0)
-        return batches, sum(map(len, batches[:16])) / sum(size for size, _ in sizes) if batches else 0
+        share = sum(map(len, batches[:16])) / sum(size for size, _ in sizes) if batches else 0
+        return batches, share, exits[sum(len(run) for run, _, _ in runs) :]
 
     def batch_features(self, arrivals, leaving, exits, now):
         def tolerance_of(run):
             waits = [p.left - p.arrived for p in leaving if self.within(32, p.left, run[-1])]
             return 0.02 * mean(waits) if waits else 0
 
-        at_end, batch_share = self.end_batches(exits, now)
+        at_end, batch_share, under_way = self.end_batches(exits, now)
         at_start = [run[:2] for run in self.runs(arrivals, lambda t: t, tolerance_of, now) if run[2]][:-17:-1]
         for arrived, tolerance in at_start if batch_share < 0.3 else ():
             left = [
@@ -182,9 +195,10 @@ class Plain:
             return {"batch_type": 0, "batch_share": 0}
         last, sizes = at_end[0], [len(batch) for batch in at_end[:16]]
         moments = [batch[0].left for batch in at_end[:16]]
+        ran = under_way[0].left if len(under_way) >= max(3, len(last) / 4) else moments[0]
         return described(3, batch_share, now - moments[0], [p.arrived for p in last], last, sizes) | {
-            "next_batch_in_s": next_batch_in(moments, now, [0] * len(at_end)),
-            "batch_wait_s": next_batch_in(moments, now, list(map(cutoff, at_end))),
+            "next_batch_in_s": next_batch_in(moments, ran, now, [0] * len(at_end)),
+            "batch_wait_s": next_batch_in(moments, ran, now, list(map(cutoff, at_end))),
         }
 
 
@@ -221,17 +235,28 @@ def weekly_slots(moments):
     return {m: alike[m] for m in slots if is_weekly}
 
 
-def next_batch_in(moments, now, cutoffs):
+def spread(intervals):
+    squares = [(interval / smoothed(intervals) - 1) ** 2 for interval in intervals]
+    doubt = min(0.6**2, 100 * fmean(squares)) if len(intervals) >= 3 else 0.6**2
+    return math.sqrt(fmean([*squares, doubt]))
+
+
+def next_batch_in(moments, ran, now, cutoffs):
     if len(moments) < 2:
         return NAN
     if slots := weekly_slots(moments):
         least = {slot: min(cutoffs[moments.index(m)] for m in alike) for slot, alike in slots.items()}
         earliest = {slot: max(now + least[slot], moments[0] + DAY_S / 2) for slot in slots}
         return min(t for s in slots for week in range(99) if (t := s + week * WEEK_S) >= earliest[s]) - now
+    intervals, since = [a - b for a, b in pairwise(moments)], now - ran
+    cycle, longer = smoothed(intervals), smoothed([i if i > since else None for i in intervals])
     not_before_s = reduce(lambda kept, own: 0.7 * kept + 0.3 * own, reversed(cutoffs))
-    intervals, since = [a - b for a, b in pairwise(moments)], now - moments[0]
-    longer = smoothed([interval if interval > since else None for interval in intervals])
-    due = smoothed(intervals) / 4 if math.isnan(longer) else longer - since
+    not_before_s = min(cutoffs[:5]) if spread(intervals) <= 0.05 else not_before_s
+    due = (
+        min(max(since - cycle, spread(intervals) * cycle), cycle / 4)
+        if math.isnan(longer)
+        else longer - since
+    )
     while due < not_before_s:
         due += smoothed(intervals)
     return due

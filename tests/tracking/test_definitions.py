@@ -41,18 +41,19 @@ def test_every_feature_equals_its_plain_definition():
                 expected = plain.segment_features(event.activity, view["to"], event.time)
                 assert view == close(dict.fromkeys(names(SEGMENT_FEATURES), math.nan) | expected), (seed, row)
                 compared.update([*expected, f"type {view['batch_type']:.0f}"])
-            if tracked["process"]["main_from"]:
-                compared.update(check_main_batch(plain, tracked["process"], event.time))
+            queues = [plain.queue_features(name, event.time) for name in LAYOUT.watched]
+            assert tracked["queues"][: len(queues)] == close(queues), (seed, row)
+            if tracked["timetables"][0]["source"]:
+                compared.update(check_main_batch(plain, tracked["timetables"][0], event.time))
     kinds = ["type 0", "type 1", "type 2", "type 3", "weekly", "irregular"]
     assert min(compared[name] for name in [*names(SEGMENT_FEATURES), *kinds]) >= 10, compared
 
 
-def check_main_batch(plain, process, now):
-    assert (process["main_from"], process["main_to"]) == ("queue", "run")
-    view = plain.segment_features("queue", "run", now)
-    soonest = np.nanmin([value for name, value in process.items() if name.startswith("main_in")])
-    assert [process["main_since_s"], soonest] == close([view["since_last_batch_s"], view["next_batch_in_s"]])
-    batches, _ = plain.end_batches([p for p in plain.passages if p.target == "run" and p.left < now], now)
+def check_main_batch(plain, timetable, now):
+    assert (timetable["source"], timetable["target"]) == ("queue", "run")
+    view, soonest = plain.segment_features("queue", "run", now), np.nanmin(timetable["slots_s"])
+    assert [timetable["since_s"], soonest] == close([view["since_last_batch_s"], view["next_batch_in_s"]])
+    batches, *_ = plain.end_batches([p for p in plain.passages if p.target == "run" and p.left < now], now)
     return ["weekly" if weekly_slots([batch[0].left for batch in batches[:16]]) else "irregular"]
 
 

@@ -56,7 +56,7 @@ def test_a_segment_with_longer_waits_but_frequent_batches_is_not_the_main_one(re
     log = log[log.frame["timestamp"].dt.year().to_numpy() < 2009]
     for seen in tracker.follow(log, tracker.read_clock(log.time_us), lambda: None):
         if seen.time_us[0] > datetime(2004, 1, 1, tzinfo=UTC).timestamp() * 1e6:
-            found.update(seen.process["main_to"][seen.view].tolist())
+            found.update(seen.process["timetables"]["target"][seen.view, 0].tolist())
     assert found == {tracker.state.names.activities.index("Send for Credit Collection")}
 
 

@@ -1,0 +1,61 @@
+"""Batches that keep to the calendar: twice a month, once, or every few months, perhaps moved off weekends."""
+
+from numpy.typing import NDArray
+
+from stream_rtm.compiled import inner
+from stream_rtm.events import DAY_US
+from stream_rtm.tracking.calendar import MONTH_US, month_of, month_start_us
+
+FEWEST, MOST = 3, 8
+"""How many of the latest batches are compared, for each day of the month."""
+LOOSEST_US = 2 * DAY_US
+"""The most that they may lie from the calendar, on average."""
+STAY, BACK, ON = 0, -1, 1
+"""Where a batch goes that falls on a weekend."""
+
+
+@inner
+def fit(moments_us: NDArray) -> tuple[bool, float, int, int]:
+    """Whether a calendar fits as well as a fixed interval does, its mean error, and its next two batches."""
+    count = min(len(moments_us), MOST)
+    if count < FEWEST:
+        return False, 0.0, 0, 0
+    interval_us, uneven_us = (moments_us[0] - moments_us[count - 1]) / (count - 1), 0.0
+    for i in range(1, count):
+        uneven_us += abs(moments_us[i - 1] - moments_us[i] - interval_us) / (count - 1)
+    if round(2 * interval_us / MONTH_US) == 1 and count >= 2 * FEWEST:
+        error_us, next_us, _ = _fit_day(moments_us, 1, 2, 1)
+        other_error_us, then_us, _ = _fit_day(moments_us, 0, 2, 1)
+        error_us = (error_us + other_error_us) / 2
+    elif round(interval_us / MONTH_US):
+        error_us, next_us, then_us = _fit_day(moments_us, 0, 1, round(interval_us / MONTH_US))
+    else:
+        return False, 0.0, 0, 0
+    return error_us <= min(uneven_us, LOOSEST_US) and next_us < then_us, error_us, next_us, then_us
+
+
+@inner
+def _fit_day(moments_us: NDArray, first: int, stride: int, months: int) -> tuple[float, int, int]:
+    """A day is counted from the start of its month or of the next, and each past batch proposes its own."""
+    count, best = min((len(moments_us) - first + stride - 1) // stride, MOST), (1e300, 0, 0)
+    for month in range(month_of(moments_us[first]), month_of(moments_us[first]) + 2):
+        for shift in (STAY, BACK, ON):
+            for model in range(count):
+                place_us = moments_us[first + model * stride] - month_start_us(month - model * months)
+                error_us = 0.0
+                for i in range(count):
+                    error_us += abs(
+                        moments_us[first + i * stride] - _due_us(month - i * months, place_us, shift)
+                    )
+                if error_us / count < best[0]:
+                    next_us = _due_us(month + months, place_us, shift)
+                    best = error_us / count, next_us, _due_us(month + 2 * months, place_us, shift)
+    return best
+
+
+@inner
+def _due_us(month: int, place_us: int, shift: int) -> int:
+    due_us = month_start_us(month) + place_us
+    while shift != STAY and (due_us // DAY_US + 3) % 7 >= 5:
+        due_us += shift * DAY_US
+    return due_us
