@@ -54,14 +54,10 @@ class Chunks:
 
     def add(self, records: Sequence[dict[str, str | None]]) -> None:
         names = dict.fromkeys(chain.from_iterable(records), pl.String)
-        enforce_shape(len(records), len(names))
-        self.add_frame(pl.from_dicts(records, names) if names else pl.DataFrame(height=len(records)))
-
-    def add_frame(self, frame: pl.DataFrame) -> None:
-        self._names.update(frame.columns)
-        self.rows += frame.height
+        self._names.update(names)
+        self.rows += len(records)
         enforce_shape(self.rows, len(self._names))
-        self._frames.append(frame)
+        self._frames.append(pl.from_dicts(records, names) if names else pl.DataFrame(height=len(records)))
 
     def frame(self) -> pl.DataFrame:
         return pl.concat(self._frames, how="diagonal") if self._frames else pl.DataFrame()

@@ -1,10 +1,11 @@
-"""XES, streamed through expat, with a short cut for plain traces. Trace attributes get the prefix `case:`."""
+"""XES, streamed through expat. Trace attributes get the prefix `case:`."""
 
 from __future__ import annotations
 
 import codecs
 import re
 from array import array
+from collections import deque
 from typing import IO, NoReturn
 from xml.parsers import expat
 
@@ -16,13 +17,12 @@ from stream_rtm.events import CASE_PREFIX
 from stream_rtm.logs.limits import enforce, enforce_shape
 from stream_rtm.logs.options import ReadOptions
 from stream_rtm.logs.table import Chunks, Table, counted, listed
-from stream_rtm.logs.xes_plain import SIMPLE_TAGS, PlainTraces, read_plain_traces
 
 WEB_PAGE = "This is a web page, not a log. Download the file itself, not the page that links to it."
 
 _BLOCK = 4 * 2**20
 _TRACE_NAME = CASE_PREFIX + "concept:name"
-_END_OF_TRACE = b"</trace>"
+_SIMPLE_TAGS = frozenset({"string", "date", "int", "float", "boolean", "id"})
 _NOWHERE = -1
 
 Record = dict[str, str | None]
@@ -37,10 +37,7 @@ def read_xes(file: IO[bytes], options: ReadOptions) -> Table:
     try:
         while block:
             before = parser.CurrentByteIndex
-            if decoder:
-                parser.Parse(decoder.decode(block), False)
-            else:
-                document.feed(block)
+            parser.Parse(decoder.decode(block) if decoder else block, False)
             stalled = stalled + len(block) if parser.CurrentByteIndex == before else 0
             enforce("characters in one line or XML tag", stalled)
             document.flush(keep=1)
@@ -64,129 +61,100 @@ class _Document:
     """Collects one record for each trace and each event as the parser walks through the elements."""
 
     def __init__(self) -> None:
+        self._open: deque[str] = deque()  # the tags of the open elements, the innermost first
         self.parser = expat.ParserCreate()
+        self.parser.ordered_attributes = True
         self.parser.StartElementHandler = self._start
-        self.parser.EndElementHandler = self._end
+        self.parser.EndElementHandler = self._open.remove
         self.parser.StartDoctypeDeclHandler = self._doctype
         self.parser.EntityDeclHandler = self._entity
-        self.parser.XmlDeclHandler = self._declaration
-        self._may_be_plain = True
-        self._bytes_parsed, self._trace_ended_at = 0, _NOWHERE
-        self._depth = 0
         self._record: Record = {}
         self._record_depth = _NOWHERE  # the depth of the open trace's or event's own attributes
         self._trace = _NOWHERE
         self._in_event = False
-        self._nest: list[tuple[int, str, str]] = []  # depth, tag and key of the open lists and containers
+        self._nest: dict[int, tuple[str, str]] = {}  # by depth, the tag and key of a list or container
         self._events: list[Record] = []
         self._traces: list[Record] = []
         self._event_chunks, self._trace_chunks = Chunks(), Chunks()
         self._lines, self._trace_of = array("q"), array("q")
         self._classifiers: dict[str, list[str]] = {}
 
-    def feed(self, block: bytes) -> None:
-        """Parse the next bytes. Whole traces of the plain form reach the parser as their line ends alone."""
-        head, end, rest = block.partition(_END_OF_TRACE)
-        self._parse(head + end)
-        is_between_traces = bool(end) and self._trace_ended_at == self._bytes_parsed - len(end)
-        body, end, tail = rest.rpartition(_END_OF_TRACE)
-        if self._may_be_plain and is_between_traces and (plain := read_plain_traces(body + end)):
-            self._add_plain(plain)
-            rest = b"\n" * body.count(b"\n") + b" " * len(body[body.rfind(b"\n") + 1 :] + end) + tail
-        self._parse(rest)
-
-    def _parse(self, content: bytes) -> None:
-        self.parser.Parse(content, False)
-        self._bytes_parsed += len(content)
-
-    def _add_plain(self, plain: PlainTraces) -> None:
-        self.flush(keep=0)
-        self._lines.frombytes((plain.line_of + self.parser.CurrentLineNumber).to_numpy().tobytes())
-        self._trace_of.frombytes((plain.trace_of + self._trace_chunks.rows).to_numpy().tobytes())
-        self._trace_chunks.add_frame(plain.traces)
-        self._event_chunks.add_frame(plain.events)
-
-    def _start(self, tag: str, fields: dict[str, str]) -> None:
-        depth = self._depth = self._depth + 1
-        if depth == self._record_depth and tag in SIMPLE_TAGS:
-            # Nearly every element of a log takes this path, so it calls nothing it can do without.
-            try:
-                value = fields["value"]
-                if self._record.setdefault(fields["key"], value) != value:
-                    self._refuse(f"the attribute {fields['key']!r} has two values")
-            except KeyError:
-                pass
-        elif tag == "event":
-            self._open_event()
+    def _start(self, tag: str, fields: list[str]) -> None:
+        """`fields` are names and values in turn. Nearly every element is a simple attribute or an event."""
+        self._open.appendleft(tag)
+        depth = len(self._open)
+        if depth == self._record_depth and tag in _SIMPLE_TAGS:
+            match fields:
+                case ["key", key, "value", value] if self._record.setdefault(key, value) == value:
+                    return
+        if depth < self._record_depth:
+            self._leave_record(depth)
+        if (tag := tag.rpartition(":")[2]) == "event":
+            self._open_event(depth)
+        elif tag == "trace":
+            self._open_trace(depth)
         else:
-            self._open(tag, fields)
+            self._open_other(tag, dict(zip(fields[::2], fields[1::2], strict=True)), depth)
 
-    def _end(self, tag: str) -> None:
-        depth = self._depth = self._depth - 1
-        if depth + 1 < self._record_depth:
-            if self._in_event and self._trace != _NOWHERE:
-                self._record, self._record_depth = self._traces[-1], 3
-            else:
-                self._trace = self._record_depth = _NOWHERE
-                self._trace_ended_at = self.parser.CurrentByteIndex
-            self._in_event = False
-        elif self._nest and self._nest[-1][0] > depth:
-            self._nest.pop()
+    def _leave_record(self, depth: int) -> None:
+        """An element has begun outside the last event, and perhaps outside the last trace."""
+        self._in_event = False
+        if depth > 2:
+            self._record, self._record_depth = self._traces[-1], 3
+        else:
+            self._trace = self._record_depth = _NOWHERE
 
-    def _open_event(self) -> None:
-        if self._in_event or self._depth != (2 if self._trace == _NOWHERE else 3):
+    def _open_event(self, depth: int) -> None:
+        if self._in_event or depth != (2 if self._trace == _NOWHERE else 3):
             self._refuse("an <event> belongs directly in a <trace> or the <log>")
-        self._record, self._record_depth, self._in_event = {}, self._depth + 1, True
+        self._record, self._record_depth, self._in_event = {}, depth + 1, True
         self._events.append(self._record)
         self._lines.append(self.parser.CurrentLineNumber)
         self._trace_of.append(self._trace)
 
-    def _open(self, tag: str, fields: dict[str, str]) -> None:
-        if ":" in tag:
-            self._depth -= 1
-            self._start(tag.rpartition(":")[2], fields)
-        elif tag == "trace":
-            if self._depth != 2:
-                self._refuse("a <trace> belongs directly in the <log>")
-            self._trace = self._trace_chunks.rows + len(self._traces)
-            self._record, self._record_depth = {}, 3
-            self._traces.append(self._record)
-        elif self._depth == 1:
-            if tag != "log":
-                other = f"This is XML but not XES: its root is <{tag}>, not <log>."
-                raise StreamRtmError(WEB_PAGE if tag.lower() == "html" else other)
-        elif tag == "classifier" and fields.get("scope", "event") == "event":
+    def _open_trace(self, depth: int) -> None:
+        if depth != 2:
+            self._refuse("a <trace> belongs directly in the <log>")
+        self._trace = self._trace_chunks.rows + len(self._traces)
+        self._record, self._record_depth = {}, 3
+        self._traces.append(self._record)
+
+    def _open_other(self, tag: str, fields: dict[str, str], depth: int) -> None:
+        enforce("levels of nesting", depth)
+        if depth == 1 and tag != "log":
+            other = f"This is XML but not XES: its root is <{tag}>, not <log>."
+            raise StreamRtmError(WEB_PAGE if tag.lower() == "html" else other)
+        if tag == "classifier" and fields.get("scope", "event") == "event":
             keys = re.findall(r"'([^']*)'|(\S+)", fields.get("keys", ""))
             self._classifiers[fields.get("name", "")] = [quoted or bare for quoted, bare in keys]
-        else:
-            enforce("levels of nesting", self._depth)
-            if self._record_depth != _NOWHERE:
-                self._open_nested(tag, fields)
+        elif depth == self._record_depth and tag in _SIMPLE_TAGS:
+            key, value = fields.get("key"), fields.get("value")
+            if key is not None and value is not None and self._record.setdefault(key, value) != value:
+                self._refuse(f"the attribute {key!r} has two values")
+        elif self._record_depth != _NOWHERE:
+            self._open_nested(tag, fields, depth)
 
-    def _open_nested(self, tag: str, fields: dict[str, str]) -> None:
+    def _open_nested(self, tag: str, fields: dict[str, str], depth: int) -> None:
         """A container's members become `container.member`, and a list becomes its values joined by commas.
 
         Attributes of a simple attribute describe that attribute, not the event, and are passed over.
         """
         key, value = fields.get("key", ""), fields.get("value")
-        if self._depth > self._record_depth:
-            if not self._nest or self._nest[-1][0] != self._depth - 1:
+        self._nest.pop(depth, None)
+        if depth > self._record_depth:
+            if self._open[1].rpartition(":")[2] in _SIMPLE_TAGS or depth - 1 not in self._nest:
                 return
-            _, within, outer = self._nest[-1]
+            within, outer = self._nest[depth - 1]
             key = f"{outer}.{key}" if within == "container" else outer
             tag = "list" if within == "list" and value is None else tag
         if tag in ("list", "container"):
-            self._nest.append((self._depth, tag, key))
+            self._nest[depth] = tag, key
         elif value is not None:
             earlier = self._record.get(key)
             self._record[key] = value = value if earlier is None else f"{earlier}, {value}"
             enforce("characters in one list", len(value))
 
-    def _declaration(self, _version: str, encoding: str | None, _standalone: int) -> None:
-        self._may_be_plain = (encoding or "utf-8").lower() == "utf-8"
-
     def _doctype(self, name: str, system_id: str | None, *_: object) -> None:
-        self._may_be_plain = False  # it may give attributes defaults or types
         if name.lower() == "html":
             raise StreamRtmError(WEB_PAGE)
         if system_id is not None:

@@ -1,13 +1,6 @@
-import io
-
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from stream_rtm.errors import StreamRtmError
 from stream_rtm.logs import xes
-from stream_rtm.logs.options import ReadOptions
-from stream_rtm.logs.xes_plain import read_plain_traces
 from tests.logs.writing import events, reading, refusal, xes_attribute, xes_event, xes_log, xes_trace
 
 ONE = xes_trace("A", xes_event())
@@ -39,61 +32,18 @@ def test_where_the_file_is_cut_into_blocks_changes_nothing(tmp_path, monkeypatch
     assert whole.height == 18
 
 
-def test_plain_traces_take_the_short_cut(tmp_path, monkeypatch):
-    taken = []
-    monkeypatch.setattr(
-        xes, "read_plain_traces", lambda text: taken.append(read_plain_traces(text)) or taken[-1]
-    )
-    assert len(read(tmp_path, xes_trace("R&D", xes_event("<é>")).replace("\n", "\r\n") * 4).events) == 4
-    assert [plain.events.height for plain in taken] == [3]
+def test_an_attribute_s_fields_may_stand_in_any_order(tmp_path):
+    more = '<string value="x" key="note"/><int key="n" value="2" unit="kg"/><string key="bare"/>'
+    row = read(tmp_path, xes_trace("A", xes_event(more=more))).events.frame.row(0, named=True)
+    assert dict(list(row.items())[5:]) == {"note": "x", "n": 2}
 
 
-def outcome(content, block, short_cut):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(xes, "_BLOCK", block)
-        patch.setattr(xes, "read_plain_traces", short_cut)
-        try:
-            table = xes.read_xes(io.BytesIO(content), ReadOptions())
-        except StreamRtmError as error:
-            return str(error)
-    return table.frame.columns, table.frame.rows(), table.lines.to_list(), table.warnings
-
-
-PLAIN = [
-    *(xes_trace(name, xes_event(name) * count) for name, count in (("A", 1), ("é & <b>", 2), ("&amp;", 0))),
-    xes_trace(None, xes_event(more=xes_attribute("", "")) + xes_attribute("late", 1.5) + "<event></event>"),
-    *("<trace></trace>", "\r\n\t ", ONE.replace("\n", "")),
-]
-ODD = [
-    *(
-        f"<!--{ONE * 3}-->",
-        f"<![CDATA[{ONE * 3}]]>",
-        f"<other>{ONE * 3}</other>",
-        xes_event(),
-        "\r",
-        "</trace>",
-    ),
-    *(ONE.replace("Pay", text) for text in ("a\tb", "a\nb", "&#233;", "&none;", "\x01", "\uffff", " a  b ")),
-    *(xes_trace("A", xes_event(more=xes_attribute("concept:name", name))) for name in ("Pay", "Ship")),
-]
-PROLOGS = [
-    "",
-    '<?xml version="1.0" encoding="ISO-8859-1"?>',
-    "<!DOCTYPE log [<!ATTLIST string value NMTOKENS #IMPLIED>]>",
-]
-
-
-@pytest.mark.parametrize("odd", ["", *ODD], ids=range(len(ODD) + 1))
-@settings(max_examples=8)
-@given(
-    around=st.tuples(*[st.lists(st.sampled_from(PLAIN), min_size=2, max_size=8).map("".join)] * 2),
-    prolog=st.sampled_from(["", "", *PROLOGS]),
-    block=st.sampled_from([2**20, 300, 500, 900]),
-)
-def test_the_short_cut_changes_no_cell_line_or_refusal(odd, around, prolog, block):
-    for body in (odd.join(around), odd + around[0]):
-        content = xes_log(body, prolog).encode()
-        assert outcome(content, block, read_plain_traces) == outcome(content, block, lambda text: None)
+def test_what_follows_a_list_or_an_event_is_not_taken_for_a_part_of_it(tmp_path):
+    tags = '<list key="tags"><string key="t" value="a"/></list>'
+    described = '<string key="note" value="x"><string key="t" value="b"/></string>'
+    body = xes_trace("A", xes_event(more=tags + described) + tags + described) + '<int key="n" value="1"/>'
+    row = read(tmp_path, body).events.frame.row(0, named=True)
+    assert dict(list(row.items())[5:]) == {"tags": "a", "note": "x", "case:tags": "a", "case:note": "x"}
 
 
 def test_a_global_never_stands_in_for_a_missing_value(tmp_path):
