@@ -79,7 +79,7 @@ class Passages:
         ):
             rows = np.array(places)
             found[source, target] = classify(
-                arrived_s[rows], wait_s[rows], self.views[rows[is_described[rows]]]
+                arrived_s[rows], wait_s[rows], self.views["batch_share"][rows[is_described[rows]]]
             )
         return found
 

@@ -53,8 +53,8 @@ class Blend(msgspec.Struct):
         trust, overall = evidence / (evidence + OWN_ROWS), own.sum(axis=0)
         loss = trust * own / own.min(axis=1, keepdims=True) + (1 - trust) * overall / overall.min()
         weights = FAVOUR * np.exp(-SHARPNESS * (loss - loss.min(axis=1, keepdims=True)))
-        said, truth_s = said[rows], lulls.shrink(basics[rows], labels.remaining_s[rows])
-        said["remaining_s"] = lulls.shrink(basics[rows], said["remaining_s"])
+        said, truth_s = said.take(rows), lulls.shrink(basics, labels.remaining_s)[rows]
+        said["remaining_s"] = lulls.shrink(basics.take(rows), said["remaining_s"])
         return cls(
             States(labels.states.activities, []),
             weights / weights.sum(axis=1, keepdims=True),

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from stream_rtm.compiled import compiled
 from stream_rtm.learning import groups
 from stream_rtm.learning.paths import LEVELS
+from stream_rtm.tracking.tracked import as_numbers
 
 MOST_LOWER, MOST_UPPER = 1.5, 2.0
 """No factor is greater than this, or less than its inverse."""
@@ -58,7 +59,7 @@ class Calibration(msgspec.Struct):
         factors = float(lower.clip(1 / MOST_LOWER, MOST_LOWER)), float(upper.clip(1 / MOST_UPPER, MOST_UPPER))
 
         def losses(limits_s: NDArray) -> NDArray:
-            tried = said.copy()
+            tried = as_numbers(said).copy().view(said.dtype)[:, 0]
             cls(least, limits_s, *factors, longest_s).apply(activity, tried)
             short_s = truth_s - np.array([tried["lower_s"], tried["upper_s"]])
             loss = np.maximum(ENDS[:, None] * short_s, (ENDS[:, None] - 1) * short_s) * weight

@@ -45,7 +45,7 @@ class Forecaster:
         """A record of `ANSWER` for each event, counted from the case's latest event."""
         answers, paths = unknown((len(seen),), ANSWER), self.paths
         state = paths.states.of(seen.basics, names)
-        paths_s, rows = paths.run(seen, names, state)
+        paths_s, rows = paths.run(seen.process, seen.view, names, state)
         _answer_by_state(paths.remaining_s, paths.p_done, paths.wait_s, state, paths_s, rows, answers)
         if self.outline:
             self.outline.answer(seen, names, answers)

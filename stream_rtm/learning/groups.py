@@ -6,13 +6,13 @@ from numpy.typing import ArrayLike, NDArray
 MIN_WEIGHT = 3
 
 
-def order(group: NDArray[np.int64], by: NDArray) -> NDArray[np.int64]:
+def order(group: NDArray[np.int64], by: NDArray | None) -> NDArray[np.int64]:
     """Rows in order of group, then of `by`, then as they are. Sorting 16-bit numbers takes linear time."""
-    rows = np.argsort(by, kind="stable")
+    rows = np.arange(len(group)) if by is None else np.argsort(by, kind="stable")
     return rows[np.argsort(group[rows].astype(np.uint16), kind="stable")]
 
 
-def split(group: NDArray[np.int64], count: int, by: NDArray) -> list[NDArray[np.int64]]:
+def split(group: NDArray[np.int64], count: int, by: NDArray | None = None) -> list[NDArray[np.int64]]:
     """The rows of each of `count` groups, in order of `by`."""
     return np.split(order(group, by), np.cumsum(np.bincount(group, minlength=count))[:-1])
 
@@ -23,20 +23,14 @@ def quantiles(
     """A row of quantiles for each group. A group with less than `MIN_WEIGHT` gets those of all rows."""
     counted = np.flatnonzero(weights)
     values, weights, group = values[counted], weights[counted], group[counted]
-    found = np.array(
-        [_sorted_quantiles(values[rows], weights[rows], levels) for rows in split(group, count, values)]
-    )
+    found = np.array([quantile(values[rows], weights[rows], levels) for rows in split(group, count)])
     found[np.bincount(group, weights, count) < MIN_WEIGHT] = quantile(values, weights, levels)
     return found
 
 
 def quantile(values: NDArray, weights: NDArray, levels: ArrayLike) -> NDArray[np.float64]:
-    rows = np.argsort(values)
-    return _sorted_quantiles(values[rows], weights[rows], levels)
-
-
-def _sorted_quantiles(values: NDArray, weights: NDArray, levels: ArrayLike) -> NDArray[np.float64]:
     if not len(values):
         return np.zeros(np.shape(levels))
-    total = np.cumsum(weights)
-    return values[np.searchsorted(total, np.asarray(levels) * total[-1]).clip(max=len(values) - 1)]
+    rows = np.argsort(values)
+    total = np.cumsum(weights[rows])
+    return values[rows[np.searchsorted(total, np.asarray(levels) * total[-1]).clip(max=len(values) - 1)]]

@@ -17,7 +17,7 @@ from stream_rtm.learning.lulls import Lulls
 from stream_rtm.learning.record import known_errors
 from stream_rtm.learning.states import UNKNOWN, Lookup, States
 from stream_rtm.learning.timed import PATHS, forecast_paths
-from stream_rtm.tracking.tracked import Names, Tracked, Translator
+from stream_rtm.tracking.tracked import Names, Translator
 
 LEVELS = (0.05, 0.5, 0.95)
 DRAWS = 50_000
@@ -111,14 +111,14 @@ class Paths(msgspec.Struct, dict=True):
     def main(self) -> Segment | None:
         return self.timed[0] if self.timed else None
 
-    def run(self, seen: Tracked, names: Names, state: NDArray) -> tuple[NDArray, NDArray]:
+    def run(self, process: NDArray, view: NDArray, names: Names, state: NDArray) -> tuple[NDArray, NDArray]:
         """The times of the paths from each event, in order: a table of them, and each event's row in it."""
         paths = self.total_s, self.leg_counts, self.legs
-        return forecast_paths(paths, self._codes(names), seen.process, state, seen.view)
+        return forecast_paths(paths, self._codes(names), process, state, view)
 
     def _error(self, labels: Labels, rows: NDArray[np.int64]) -> float:
         """Of the paths' median, with the timetables as those events saw them."""
-        table, places = self.run(labels.lesson.seen.take(rows), labels.lesson.names, labels.state[rows])
+        table, places = self.run(labels.lesson.seen.process, rows, labels.lesson.names, labels.state[rows])
         return (
             labels.weight[rows]
             @ known_errors(labels, self.lulls, rows, table[places, PATHS // 2, None])[:, 0]

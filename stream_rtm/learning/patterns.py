@@ -30,10 +30,10 @@ class Pattern(StrEnum):
     UNORDERED = "unordered"
 
 
-def classify(arrived_s: NDArray, wait_s: NDArray, views: NDArray) -> list[Pattern]:
+def classify(arrived_s: NDArray, wait_s: NDArray, batch_shares: NDArray) -> list[Pattern]:
     """The patterns of one segment, the one that governs its waits first.
 
-    `views` are the tracker's descriptions of this segment as each case entered it. The tracker also finds
+    `batch_shares` are the tracker's for this segment, as each case entered it. The tracker also finds
     batches that take a while to leave, but office hours can pass for those, so it is believed only where it
     has nearly every case in one.
     """
@@ -42,7 +42,7 @@ def classify(arrived_s: NDArray, wait_s: NDArray, views: NDArray) -> list[Patter
     median_s, left_s = np.median(wait_s), arrived_s + wait_s
     if np.mean(np.abs(wait_s - median_s) <= SAME_WAIT * median_s) >= CONSTANT:
         return [Pattern.CONSTANT_TIME]
-    is_tracked_batch = len(views) >= MIN_PASSAGES and np.mean(views["batch_share"]) >= NEARLY_ALL
+    is_tracked_batch = len(batch_shares) >= MIN_PASSAGES and np.mean(batch_shares) >= NEARLY_ALL
     batched = {
         Pattern.BATCH_AT_END: _leaves_in_crowd(arrived_s, left_s, SAME_MOMENT * median_s) | is_tracked_batch,
         # With time running backwards, arriving is leaving.

@@ -140,7 +140,9 @@ def _segments(labels: Labels, is_taken: NDArray, unrushed: NDArray) -> list[Segm
         if len(rows) >= MIN_PASSAGES // 6:
             rows = event[rows]
             wait_s = labels.exposure_s[rows]
-            patterns = classify(-labels.age_s[rows], wait_s, seen.segments[rows][is_taken[rows]])
+            patterns = classify(
+                -labels.age_s[rows], wait_s, seen.segments["batch_share"][rows][is_taken[rows]]
+            )
             median_s = float(groups.quantile(wait_s, unrushed[rows] + 1e-6, 0.5))
             segments.append(Segment(pair // size, pair % size, patterns, median_s))
     return segments

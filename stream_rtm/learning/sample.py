@@ -60,8 +60,10 @@ class Excerpt:
             return self._rows
 
     def lesson(self) -> Lesson:
-        rows = self.detach()
-        rows = rows.take(np.lexsort((rows["basics"]["seq"], rows["time_us"], rows["case_key"])))
+        with self._lock:
+            rows, index = self._rows, np.arange(self._count) if self._index is None else self._index
+            keys = rows["basics"]["seq"], rows["time_us"], rows["case_key"]
+            rows = rows.take(index[np.lexsort([key[index] for key in keys])])
         time_us, count = rows["time_us"].copy(), len(rows)
         seen = Tracked(
             row=np.arange(count),

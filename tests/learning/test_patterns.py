@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 
 from stream_rtm.learning.patterns import Pattern, classify
-from stream_rtm.tracking.features import SEGMENT_VIEW
 
 DAY = 86_400.0
-NO_VIEWS = np.zeros(0, SEGMENT_VIEW)
+NO_SHARES = np.zeros(0)
 rng = np.random.default_rng(0)
 STEADY = np.sort(rng.uniform(0, 200 * DAY, 4000))
 WEEKLY = np.ceil(STEADY / (7 * DAY)) * 7 * DAY
@@ -33,21 +32,19 @@ SEGMENTS = {
 def test_a_segment_and_a_sample_of_it_have_the_pattern_built_in(name, every):
     arrived_s, left_s, expected = SEGMENTS[name]
     rows = np.random.default_rng(1).permutation(len(arrived_s))[::every]
-    assert classify(arrived_s[rows], (left_s - arrived_s)[rows], NO_VIEWS) == expected
+    assert classify(arrived_s[rows], (left_s - arrived_s)[rows], NO_SHARES) == expected
 
 
 @pytest.mark.parametrize(("share", "is_batch"), [(0.95, True), (0.6, False)])
 def test_a_slow_run_is_a_batch_only_if_the_tracker_has_nearly_every_case_in_one(share, is_batch):
-    views = np.zeros(len(STEADY), SEGMENT_VIEW)
-    views["batch_share"] = share
     wait_s = WEEKLY - STEADY + np.random.default_rng(1).uniform(0, DAY / 2, len(STEADY))
-    assert (Pattern.BATCH_AT_END in classify(STEADY, wait_s, views)) == is_batch
+    assert (Pattern.BATCH_AT_END in classify(STEADY, wait_s, np.full(len(STEADY), share))) == is_batch
 
 
 def test_cases_that_never_wait_together_are_not_called_a_queue():
     arrived_s = np.arange(100) * 30 * DAY
-    assert classify(arrived_s, SCATTER[:100], NO_VIEWS) == [Pattern.UNORDERED]
+    assert classify(arrived_s, SCATTER[:100], NO_SHARES) == [Pattern.UNORDERED]
 
 
 def test_a_few_passages_show_no_pattern():
-    assert classify(STEADY[:5], np.full(5, DAY), NO_VIEWS) == [Pattern.UNORDERED]
+    assert classify(STEADY[:5], np.full(5, DAY), NO_SHARES) == [Pattern.UNORDERED]
