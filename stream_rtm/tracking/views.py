@@ -81,8 +81,10 @@ def describe_segment(shared: Shared, segment: Record, view: Record) -> None:
 def describe_process(shared: Shared, view: Record) -> None:
     header = shared.header[0]
     for place in range(len(header.watched)):
+        queue = view.queues[place]
+        queue.length = 0  # an activity gets its code with the batch that brings it, before its first event
         if header.watched[place]:
-            activity, queue = shared.activities[header.watched[place]], view.queues[place]
+            activity = shared.activities[header.watched[place]]
             queue.length = max(activity.queue, 0)
             queue.drain_s, queue.recent_wait_s = _drain_s(header, activity), _recent_wait_s(activity)
     for place in range(len(header.timed)):

@@ -10,6 +10,7 @@ from stream_rtm import Engine
 from stream_rtm.config import Settings
 from stream_rtm.learning.endings import fit_ending
 from stream_rtm.learning.labels import Labels
+from stream_rtm.learning.lulls import _quiet_days
 from tests.making import DAY_S, events_of
 
 
@@ -79,6 +80,13 @@ def test_a_quiet_spell_that_holds_no_case_up_is_not_taken_for_the_shutdown():
     model = stream_rtm.train(history_of(cases, 480))
     assert forecast(model, "open", 366 + 120)["remaining_s"] / DAY_S == pytest.approx(5, abs=1)
     assert forecast(model, "open", 366 + 197)["remaining_s"] / DAY_S == pytest.approx(19, abs=4)
+
+
+@pytest.mark.parametrize("period_days", [10, 14])
+def test_the_days_between_two_batches_are_no_lull(period_days):
+    work = np.random.default_rng(0).uniform(0, 500, 6000)
+    days = np.append(work[:1200], np.ceil(work / period_days) * period_days).astype(int)
+    assert _quiet_days(days, np.ones(len(days), bool)) == []
 
 
 def test_a_new_way_of_ending_does_not_pass_for_ever_longer_waits():
