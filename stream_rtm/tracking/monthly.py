@@ -36,26 +36,31 @@ def fit(moments_us: NDArray) -> tuple[bool, float, int, int]:
 
 @inner
 def _fit_day(moments_us: NDArray, first: int, stride: int, months: int) -> tuple[float, int, int]:
-    """A day is counted from the start of its month or of the next, and each past batch proposes its own."""
+    """A day is counted from the start of its month or of the next, and each past batch proposes its own.
+
+    The latest may have moved into the month after its own. The zone is not known either: a batch's local date
+    is that in UTC, or the one on the other side of the nearer midnight.
+    """
     count, best = min((len(moments_us) - first + stride - 1) // stride, MOST), (1e300, 0, 0)
-    for month in range(month_of(moments_us[first]), month_of(moments_us[first]) + 2):
-        for shift in (STAY, BACK, ON):
-            for model in range(count):
-                place_us = moments_us[first + model * stride] - month_start_us(month - model * months)
-                error_us = 0.0
-                for i in range(count):
-                    error_us += abs(
-                        moments_us[first + i * stride] - _due_us(month - i * months, place_us, shift)
-                    )
-                if error_us / count < best[0]:
-                    next_us = _due_us(month + months, place_us, shift)
-                    best = error_us / count, next_us, _due_us(month + 2 * months, place_us, shift)
+    for zone_us in (0, DAY_US // 2 if moments_us[first] % DAY_US >= DAY_US // 2 else -DAY_US // 2):
+        latest = month_of(moments_us[first] + zone_us)
+        for month in (latest, latest + 1, latest - 1):
+            for shift in (STAY, BACK, ON):
+                for model in range(count):
+                    local_us, error_us = moments_us[first + model * stride] + zone_us, 0.0
+                    rule = local_us - month_start_us(month - model * months), shift, zone_us
+                    for i in range(count):
+                        error_us += abs(moments_us[first + i * stride] - _due_us(month - i * months, *rule))
+                    if error_us / count < best[0]:
+                        next_us = _due_us(month + months, *rule)
+                        best = error_us / count, next_us, _due_us(month + 2 * months, *rule)
     return best
 
 
 @inner
-def _due_us(month: int, place_us: int, shift: int) -> int:
-    due_us = month_start_us(month) + place_us
+def _due_us(month: int, place_us: int, shift: int, zone_us: int) -> int:
+    """A month that is too short for the day has the batch on its last."""
+    due_us = min(month_start_us(month) + place_us, month_start_us(month + 1) - DAY_US + place_us % DAY_US)
     while shift != STAY and (due_us // DAY_US + 3) % 7 >= 5:
         due_us += shift * DAY_US
-    return due_us
+    return due_us - zone_us
