@@ -88,4 +88,4 @@ def _remember_if_gathered(shared: Shared, segment: Record) -> None:
     runs.push(segment.batch_size, run.size)
     runs.push(segment.exits_before, segment.exits_ever - run.size)
     segment.batches += 1
-    timetable.revise(segment)
+    timetable.revise(shared.header[0], segment)

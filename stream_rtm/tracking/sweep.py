@@ -30,9 +30,12 @@ def begin_step(shared: Shared, step: int) -> None:
     _slide(shared.activities["pending"], steps)
     held_s = np.zeros(len(in_use))
     _measure_hold_ups(shared, held_s)
-    most = np.argsort(-held_s, kind="stable")[: len(header["timed"])]
+    holding, keys = held_s.nonzero()[0], shared.activities["key"]
+    # Equals go by name: their rows are in an order that tied events can change.
+    order = np.lexsort((keys[in_use["target"][holding]], keys[in_use["source"][holding]], -held_s[holding]))
+    most = holding[order[: len(header["timed"])]]
     header["timed"] = 0
-    header["timed"][: len(most)] = most * (held_s[most] > 0)
+    header["timed"][: len(most)] = most
 
 
 def _slide(by_step: NDArray, steps: int) -> NDArray:

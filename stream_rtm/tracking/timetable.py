@@ -16,6 +16,10 @@ DOUBT = 10
 REGULAR = 0.05
 """The most spread that a timetable can have without being irregular."""
 CUTOFFS_COMPARED = 5
+GRACE = 1e-5
+"""Cut-offs lose this part of the cycle, or rounding could fail a case that arrives right on one."""
+DATES_GRACE_S = 7200.0
+"""And this in a log of dates, where daylight saving would otherwise fail a whole day's cases."""
 UNDER_WAY = 0.25
 """A run that is not over yet is taken for the next batch once it has this part of the last one's size."""
 WEEK_US = 7 * DAY_US
@@ -25,21 +29,25 @@ ON_TIMETABLE = 0.75
 
 
 @inner
-def revise(segment: Record) -> None:
+def revise(header: Record, segment: Record) -> None:
     """Work out the timetable after a new batch."""
     segment.weekly_slots = _find_weekly_slots(segment)
     is_monthly, error_us, next_us, then_us = monthly.fit(segment.batch_us[: segment.batches])
     segment.is_monthly = is_monthly and not segment.weekly_slots
     if segment.weekly_slots:
         segment.cycle_s, segment.spread = WEEK_US / SECOND_US, 0.0
-        return
-    if is_monthly:
+    elif is_monthly:
         segment.slot_us[0], segment.slot_us[1] = next_us, then_us
         segment.cycle_s, segment.spread = (then_us - next_us) / SECOND_US, error_us / (then_us - next_us)
     else:
         segment.cycle_s = _interval_s(segment, 0.0)
         segment.spread = _spread(segment)
-    segment.slot_cutoff_s[0] = _cutoff_s(segment)
+    if not segment.weekly_slots:
+        segment.slot_cutoff_s[0] = _cutoff_s(segment)
+    for slot in range(max(segment.weekly_slots, 1) if segment.batches > 1 else 0):
+        segment.slot_cutoff_s[slot] -= GRACE * segment.cycle_s + DATES_GRACE_S * (
+            header.resolution_us >= DAY_US
+        )
 
 
 @inner
@@ -55,7 +63,7 @@ def slot_in_s(segment: Record, slot: int, now_us: int) -> float:
     last_us = segment.run.first_us if is_under_way else segment.batch_us[0]
     since_s = (now_us - last_us) / SECOND_US
     if segment.is_monthly:
-        has_run = (segment.slot_us[0] - last_us) / SECOND_US < segment.cycle_s / 4
+        has_run = is_under_way and (segment.slot_us[0] - last_us) / SECOND_US < segment.cycle_s / 4
         due_s = (segment.slot_us[1 if has_run else 0] - now_us) / SECOND_US
     else:
         due_s = _interval_s(segment, since_s) - since_s
