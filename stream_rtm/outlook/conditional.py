@@ -17,6 +17,8 @@ NOW = np.dtype([(name, "f8") for name in ("remaining_s", "lower_s", "upper_s", "
 
 PACE = 0.6
 """Paths are scaled by (last forecast / their median) ** (PACE * the chance of so long a silence)."""
+MOST_RATIO = 30.0
+"""That ratio stays between this and its inverse. In a log of dates either time may well be 0."""
 TRUST = 4.0
 """The last forecast weighs (the chance of so long a silence * the part of it still ahead) ** TRUST."""
 HINDSIGHT = 0.35
@@ -62,7 +64,8 @@ def _look_ahead(known: Known, timetable: Timetable, cases: Silent, futures: NDAr
             knot += 1
         usual, at_knot, pace = known.paths[state, 0], known.waiting[state, knot], 1.0
         if said.seq:
-            pace = ((said.remaining_s + 1) / (usual[len(usual) // 2].total_s + 1)) ** (PACE * at_knot)
+            ratio = (said.remaining_s + 1) / (usual[len(usual) // 2].total_s + 1)
+            pace = min(max(ratio, 1 / MOST_RATIO), MOST_RATIO) ** (PACE * at_knot)
         count = add_paths(futures, known.paths[state, knot], at_knot, timetable, silence_s, pace)
         count = add_held(futures, count, usual, timetable, silence_s)
         count = add_stalls(futures, count, usual, silence_s)

@@ -10,10 +10,10 @@ from stream_rtm.outlook.futures import Timetable
 from stream_rtm.tracking.records import SAID
 
 
-def forecast(silence, timetable=NO_TIMETABLE, said=(0, 0, 0, 0, 0, 0), allowed=np.nan):
+def forecast(silence, timetable=NO_TIMETABLE, said=(0, 0, 0, 0, 0, 0), allowed=np.nan, waits=None, tail=2):
     """In a state where a tenth of the cases end, and the others wait 1 to 32 days and then take 2 more."""
-    paths, waits = np.zeros((1, 1, PATHS), PATH), np.arange(1, PATHS + 1)
-    paths["wait_s"], paths["total_s"], paths["tail_s"] = waits, waits + 2, 2
+    paths, waits = np.zeros((1, 1, PATHS), PATH), np.arange(1, PATHS + 1) if waits is None else waits
+    paths["wait_s"], paths["total_s"], paths["tail_s"] = waits, waits + tail, tail
     known = Known(np.array([0.1]), np.full((1, 1), -1, "f4"), np.ones((1, 1), "f4"), paths)
     case = Silent(np.zeros(1, int), np.array([float(silence)]), np.array([said], SAID), np.array([allowed]))
     return look_ahead(known, timetable, case)[0]
@@ -50,6 +50,14 @@ def test_a_case_that_misses_the_cut_off_takes_the_batch_after():
 
 def test_a_case_that_was_forecast_to_be_slow_stays_slower_than_others():
     assert forecast(20, said=(1, 60, 10, 90, 0.1, 0))["remaining_s"] > 1.5 * forecast(20)["remaining_s"]
+
+
+@pytest.mark.parametrize(("same_day", "said"), [(20, 9e6), (4, 0)])
+def test_times_of_zero_do_not_scale_the_paths_without_bound(same_day, said):
+    """In seconds: a log of dates, whose cases end on the same day or after 100."""
+    waits = np.where(np.arange(PATHS) < same_day, 0, 9e6)
+    now = forecast(1e6, said=(1, said, 0, 1e7, 0.1, 0), waits=waits, tail=0)
+    assert 1e6 < now["remaining_s"] < 1e8
 
 
 def test_an_old_chance_of_ending_gives_way_to_what_has_been_learned_since():
