@@ -9,7 +9,7 @@ MIN_WEIGHT = 3
 def order(group: NDArray[np.int64], by: NDArray | None) -> NDArray[np.int64]:
     """Rows in order of group, then of `by`, then as they are. Sorting 16-bit numbers takes linear time."""
     rows = np.arange(len(group)) if by is None else np.argsort(by, kind="stable")
-    return rows[np.argsort(group[rows].astype(np.uint16), kind="stable")]
+    return rows[np.argsort(group[rows].astype(np.min_scalar_type(group.max(initial=0))), kind="stable")]
 
 
 def split(group: NDArray[np.int64], count: int, by: NDArray | None = None) -> list[NDArray[np.int64]]:
