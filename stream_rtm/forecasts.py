@@ -83,7 +83,8 @@ class Forecasts:
 
     def latest(self, count: int) -> pl.DataFrame:
         """The last rows of `frame`, without making the others."""
-        pieces = [Piece(p.records[-count:], p.answers[-count:], p.version) for p in self.pieces[-count:]]
+        filled = [piece for piece in self.pieces if len(piece.records)]
+        pieces = [Piece(p.records[-count:], p.answers[-count:], p.version) for p in filled[-count:]]
         return Forecasts(self.events, pieces, self.process, self.activities).frame.tail(count)
 
     def to_json(self) -> Iterator[bytes]:

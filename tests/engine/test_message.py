@@ -1,11 +1,13 @@
 """The table, the dicts and the JSON of forecasts say the same."""
 
 import json
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import msgspec
+import polars as pl
 
 from stream_rtm import Engine
+from stream_rtm.events import EventBatch
 from stream_rtm.logs.simulator import truth
 
 
@@ -36,3 +38,10 @@ def test_a_due_date_stays_within_the_calendar(model, monkeypatch):
     monkeypatch.setattr(type(model.forecaster), "answer", slow)
     event = {"case": "far", "activity": truth.SUBMIT, "timestamp": "9998-12-31T00:00:00Z"}
     assert engine.process(event).to_dicts()[0]["due"] == datetime(9999, 12, 31, tzinfo=UTC)
+
+
+def test_the_latest_forecasts_are_found_behind_a_duplicate_that_began_a_step(model, stream):
+    event = stream.frame[:1]
+    later = event.with_columns(pl.col("timestamp") + timedelta(microseconds=model.manifest.layout.step_us))
+    forecasts = Engine(model, learn=False).process(EventBatch(pl.concat([event, later])))
+    assert len(forecasts.latest(1)) == len(forecasts) == 1
