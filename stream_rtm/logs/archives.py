@@ -45,5 +45,9 @@ def _only_log(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
         raise StreamRtmError(f"The archive should hold one log, but holds {names}. Unpack the one to read.")
     if logs[0].flag_bits & 1:
         raise StreamRtmError("The archive has a password. Unpack it first.")
+    if logs[0].compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise StreamRtmError("The archive is packed by another method than zip's usual one. Unpack it first.")
+    if logs[0].header_offset < 0:
+        raise zipfile.BadZipFile("its directory points outside the file")
     enforce("bytes when unpacked", logs[0].file_size)
     return logs[0]

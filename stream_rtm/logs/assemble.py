@@ -7,10 +7,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from stream_rtm.errors import StreamRtmError
 from stream_rtm.events import DAY_S, SECOND_US, EventBatch
 from stream_rtm.logs.attributes import read_attributes
-from stream_rtm.logs.bad_rows import account_for_bad_rows
+from stream_rtm.logs.bad_rows import account_for_bad_rows, refuse_if_empty
 from stream_rtm.logs.clock import read_times
 from stream_rtm.logs.columns import find_roles, is_usual_name, start_column
 from stream_rtm.logs.options import ROLES, ReadOptions
@@ -44,8 +43,7 @@ class Reading:
 
 
 def assemble(table: Table, options: ReadOptions, first_position: int = 1) -> Reading:
-    if table.lines.is_empty() and not any(table.broken.values()):
-        raise StreamRtmError("The log has no events.")
+    refuse_if_empty(table)
     roles = find_roles(table, options)
     columns = {role: "+".join(roles[role]) for role in ROLES}
     case, activity = (_label(table.frame, roles[role]) for role in ("case", "activity"))

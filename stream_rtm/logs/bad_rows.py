@@ -10,6 +10,12 @@ from stream_rtm.logs.table import Table, counted
 from stream_rtm.logs.values import text_column
 
 
+def refuse_if_empty(table: Table) -> None:
+    if table.lines.is_empty():
+        causes = _causes(table, table.broken)
+        raise StreamRtmError(f"No row is an event: {causes}." if causes else "The log has no events.")
+
+
 def account_for_bad_rows(
     table: Table, core: pl.DataFrame, written: pl.Series, options: ReadOptions
 ) -> tuple[pl.Series, int]:
@@ -28,10 +34,7 @@ def account_for_bad_rows(
     if unreadable.any():
         faults[f"an unreadable timestamp, such as {text.filter(unreadable)[0][:60]!r}"] = unreadable
     places = {cause: table.lines.filter(rows).to_list() for cause, rows in faults.items()} | table.broken
-    causes = "; ".join(
-        f"{len(lines):,} with {cause} ({table.where(lines)})" for cause, lines in places.items() if lines
-    )
-    advice = ""
+    causes, advice = _causes(table, places), ""
     if unreadable.sum() * 2 > len(bad):
         advice = (
             f" If {written.name!r} is the wrong column, give --timestamp (DATE+TIME joins two). If it has a "
@@ -47,3 +50,9 @@ def account_for_bad_rows(
         )
     table.warnings.append(f"{counted(count, 'row')} skipped: {causes}.")
     return ~bad, count
+
+
+def _causes(table: Table, places: dict[str, list[int]]) -> str:
+    return "; ".join(
+        f"{len(lines):,} with {cause} ({table.where(lines)})" for cause, lines in places.items() if lines
+    )

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import json
+import re
 from array import array
 from collections.abc import Iterable
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -16,10 +15,13 @@ from stream_rtm.logs.table import CHUNK_ROWS, Chunks, Table
 from stream_rtm.logs.values import as_text, flattened
 
 _DECODER = msgspec.json.Decoder(dict)
+_NO_OBJECT = "text that is not a JSON object"
+_NO_NUMBER = "NaN or Infinity, for which JSON has null"
 
 
 def read_jsonl(text: Iterable[str]) -> Table:
-    chunks, lines, broken = Chunks(), array("q"), []
+    chunks, lines = Chunks(), array("q")
+    broken: dict[str, list[int]] = {_NO_OBJECT: [], _NO_NUMBER: []}
     records: list[dict[str, str | None]] = []
     not_text: set[str] = set()
     first_error = ""
@@ -27,10 +29,10 @@ def read_jsonl(text: Iterable[str]) -> Table:
         if line.isspace() or not line:
             continue
         try:
-            record = flattened(_decode(line))
+            record = flattened(_DECODER.decode(line))
         except (msgspec.DecodeError, ValueError, RecursionError) as error:
             first_error = first_error or f"line {number}: {error}"
-            broken.append(number)
+            broken[_NO_NUMBER if re.search(r"[:,\[]\s*(NaN|-?Infinity)", line) else _NO_OBJECT].append(number)
             continue
         for key, value in record.items():
             if type(value) is not str and value is not None:
@@ -42,20 +44,11 @@ def read_jsonl(text: Iterable[str]) -> Table:
             chunks.add(records)
             records = []
     chunks.add(records)
-    if len(broken) > len(lines):
+    if len(broken[_NO_OBJECT]) > len(lines):
         raise StreamRtmError(
             f"This is not JSON Lines, which has one whole event object on each line ({first_error}). "
             "`jq -c '.[]'` turns a JSON array into that."
         )
-    table = Table("JSON Lines", chunks.frame(), pl.Series(np.asarray(lines)))
+    table = Table("JSON Lines", chunks.frame(), pl.Series(np.asarray(lines)), broken=broken)
     table.declared_text = set(table.frame.columns) - not_text
-    table.broken["text that is not a JSON object"] = broken
     return table
-
-
-def _decode(line: str) -> dict[str, Any]:
-    try:
-        return _DECODER.decode(line)
-    except msgspec.DecodeError:
-        # Python's own JSON writer puts NaN for a missing number, which only its own reader takes.
-        return _DECODER.decode(msgspec.json.encode(json.loads(line)))

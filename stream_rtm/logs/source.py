@@ -21,6 +21,9 @@ from stream_rtm.logs.workbook import read_workbook
 from stream_rtm.logs.xes import WEB_PAGE, read_xes
 
 _BLOCK = 2**20
+# Neither matches a table whose first column is called `<id>` or `{id}`.
+_XML = re.compile(r"<(?![\w ]+>\t?[^<\s])")
+_JSON = re.compile(r"""\{\s*["'}]|\[\s*[{\]]""")
 
 
 def read_file(path: Path, options: ReadOptions) -> Table:
@@ -38,7 +41,7 @@ def read_file(path: Path, options: ReadOptions) -> Table:
                     bar.update(max(file.tell() - bar.n, 0))
 
                 inner, name = unpacked(file, path.name)
-                return _read(io.BufferedReader(_Metered(inner, on_read), _BLOCK), name, options)
+                return _read(io.BufferedReader(_Metered(inner, on_read), _BLOCK), name.lower(), options)
     except UnicodeError as error:
         raise StreamRtmError(_not_decodable(options, str(error))) from None
     except ARCHIVE_ERRORS as error:
@@ -60,12 +63,12 @@ def _read(file: io.BufferedReader, name: str, options: ReadOptions) -> Table:
         raise StreamRtmError(WEB_PAGE)
     if start.startswith("version https://git-lfs"):
         raise StreamRtmError("This is a Git LFS pointer, not the log itself. Run `git lfs pull`.")
-    if start.startswith("<") or (name.lower().endswith(".xes") and "<" in start):
+    if _XML.match(start) or (name.endswith(".xes") and "<" in start):
         return read_xes(file, options)
     if "\0" in start:
         raise StreamRtmError(_not_decodable(options, "it holds NUL bytes"))
     lines = _lines(io.TextIOWrapper(file, options.encoding or "utf-8", newline=""))
-    if re.match(r"\{|\[\s*[{\]]", start) or name.lower().endswith((".jsonl", ".ndjson")):
+    if _JSON.match(start) or name.endswith((".jsonl", ".ndjson")):
         return read_jsonl(lines)
     return read_delimited(lines, options)
 
@@ -81,7 +84,8 @@ def _lines(text: IO[str]) -> Iterator[str]:
 def _not_decodable(options: ReadOptions, detail: str) -> str:
     return (
         f"This is not {options.encoding or 'UTF-8'} text ({detail}). If it is text, name its encoding with "
-        "--encoding: Windows programs mostly write cp1252 or utf-16."
+        "--encoding: Windows programs mostly write cp1252 or utf-16. If it is an archive other than gzip or "
+        "zip, such as tar, xz or 7z, unpack it first."
     )
 
 

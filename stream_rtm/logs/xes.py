@@ -24,6 +24,7 @@ _BLOCK = 4 * 2**20
 _TRACE_NAME = CASE_PREFIX + "concept:name"
 _SIMPLE_TAGS = frozenset({"string", "date", "int", "float", "boolean", "id"})
 _NOWHERE = -1
+_SPACE_BEFORE_DECLARATION = re.compile(rb"\A(?:\xef\xbb\xbf)?(\s++)(<\?xml[^>]*>)")
 
 Record = dict[str, str | None]
 
@@ -33,7 +34,9 @@ def read_xes(file: IO[bytes], options: ReadOptions) -> Table:
     parser = document.parser
     decoder = codecs.getincrementaldecoder(options.encoding)() if options.encoding else None
     stalled = 0
-    block = file.read(_BLOCK).lstrip(b" \t\r\n")
+    block = _SPACE_BEFORE_DECLARATION.sub(
+        rb"\2\1", file.read(_BLOCK)
+    )  # moved, so that lines keep their numbers
     try:
         while block:
             before = parser.CurrentByteIndex
@@ -51,10 +54,15 @@ def read_xes(file: IO[bytes], options: ReadOptions) -> Table:
     except UnicodeError:
         raise
     except (expat.ExpatError, ValueError, LookupError) as error:
-        hint = re.search("invalid token|encoding", str(error))
-        advice = " If the file is not in the encoding it declares, give --encoding." if hint else ""
-        raise StreamRtmError(f"The XML cannot be read: {error}.{advice}") from None
+        raise StreamRtmError(f"The XML cannot be read: {error}.{_advice(str(error))}") from None
     return document.table()
+
+
+def _advice(error: str) -> str:
+    encoding = " If the file is not in the encoding it declares, give --encoding."
+    if "invalid token" in error:
+        return f" Look there for a control character, or a & or < not written as &amp; or &lt;.{encoding}"
+    return encoding if "encoding" in error else ""
 
 
 class _Document:
@@ -78,6 +86,7 @@ class _Document:
         self._event_chunks, self._trace_chunks = Chunks(), Chunks()
         self._lines, self._trace_of = array("q"), array("q")
         self._classifiers: dict[str, list[str]] = {}
+        self._foreign: dict[str, int] = {}  # the first line of each tag that XES does not have
 
     def _start(self, tag: str, fields: list[str]) -> None:
         """`fields` are names and values in turn. Nearly every element is a simple attribute or an event."""
@@ -153,6 +162,8 @@ class _Document:
             earlier = self._record.get(key)
             self._record[key] = value = value if earlier is None else f"{earlier}, {value}"
             enforce("characters in one list", len(value))
+        elif depth == self._record_depth:
+            self._foreign.setdefault(tag, self.parser.CurrentLineNumber)
 
     def _doctype(self, name: str, system_id: str | None, *_: object) -> None:
         if name.lower() == "html":
@@ -180,6 +191,11 @@ class _Document:
         self.flush(keep=0)
         lines = pl.Series(np.asarray(self._lines))
         table = Table("XES", self._event_chunks.frame(), lines, classifiers=self._classifiers)
+        if self._foreign:
+            table.warnings.append(
+                "Elements that XES does not have are left out, with all that is in them: "
+                f"{listed(self._foreign, 5)} (first at {table.where(list(self._foreign.values()))})."
+            )
         if self._trace_chunks.rows and len(lines):
             trace_of = pl.Series(np.asarray(self._trace_of)).replace(_NOWHERE, None)
             _add_traces(table, self._trace_chunks, trace_of)

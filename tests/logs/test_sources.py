@@ -1,5 +1,6 @@
 import gzip
 import io
+import lzma
 import random
 import zipfile
 from datetime import date, datetime, time
@@ -29,11 +30,11 @@ CSV = f"{HEADER}\n" + f"A,Pay,{STAMP}\n" * 3
 SHEET = [list(EVENT), *[list(EVENT.values())] * 3]
 
 
-def zipped(files):
+def zipped(files, method=zipfile.ZIP_DEFLATED):
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in files.items():
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+            archive.writestr(zipfile.ZipInfo(name), content, method)
     return data.getvalue()
 
 
@@ -69,6 +70,9 @@ def test_the_content_tells_the_format_packed_or_not(tmp_path, form):
         (HEADER, "no events"),
         (gzip.compress(CSV.encode())[:-12], "cut short"),
         (zipped({"a.csv": CSV})[:-30], "cut short"),
+        (zipped({"a.csv": CSV})[:40] + zipped({"a.csv": CSV})[50:], "damaged"),
+        (zipped({"a.csv": CSV}, zipfile.ZIP_LZMA), "Unpack it first"),
+        (lzma.compress(CSV.encode()), "unpack it first"),
         (zipped({"a.csv": CSV, "b.csv": CSV}), "'a.csv', 'b.csv'"),
         (zipped({"[Content_Types].xml": "<a/>", "word/document.xml": "<a/>"}), "not a spreadsheet"),
         (FORMS["parquet"][:-9], "cut short"),
@@ -141,7 +145,7 @@ def test_json_lines_keep_their_types_and_flatten_objects(tmp_path):
         **EVENT,
         "case": 7,
         "zip": "1234",
-        "cost": float("nan"),
+        "cost": None,
         "to": {"city": "Pisa"},
         "tags": ["a", "b"],
     }
@@ -156,6 +160,17 @@ def test_a_broken_json_line_is_a_bad_row(tmp_path):
     content = as_jsonl([EVENT] * 2) + '\n[1]\n{"case": "A", "act'
     assert "not a JSON object (lines 4, 5)" in refusal(tmp_path, content)
     assert reading(tmp_path, content, skip_bad_rows=True).skipped_rows == 2
+
+
+@pytest.mark.parametrize("sound", [0, 3])
+def test_a_number_that_json_does_not_have_is_named(tmp_path, sound):
+    content = as_jsonl([{**EVENT, "cost": float(text)} for text in ("nan", "-inf")] + [EVENT] * sound)
+    assert "2 with NaN or Infinity, for which JSON has null (lines 1, 2)" in refusal(tmp_path, content)
+
+
+@pytest.mark.parametrize("name", ["<id>", "<b>no</b>", "{id}"])
+def test_a_first_column_may_look_like_another_format(tmp_path, name):
+    assert events(tmp_path, f"{name},{HEADER}\nx,A,Pay,{STAMP}\n")[name].to_list() == ["x"]
 
 
 def test_spreadsheet_cells_are_read_by_their_values(tmp_path):

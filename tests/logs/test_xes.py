@@ -114,6 +114,13 @@ def test_the_declared_or_the_given_encoding_is_used(tmp_path, encoding, given):
     assert events(tmp_path, content, "log.xes", encoding=given)["activity"][0] == "§"
 
 
+def test_a_misspelt_event_is_not_lost_silently(tmp_path):
+    (warning,) = read(
+        tmp_path, xes_trace("A", xes_event() + xes_event().replace("event>", "Event>"))
+    ).warnings
+    assert "'Event' (first at line 4)" in warning
+
+
 def test_odd_traces_are_pointed_out(tmp_path):
     empty, shared = read(tmp_path, ONE + ONE + xes_trace("B", "")).warnings
     assert empty == "1 trace without events left out."
@@ -132,6 +139,9 @@ def test_odd_traces_are_pointed_out(tmp_path):
         (xes_log(""), "no events"),
         (xes_log(ONE)[:-20], "cut short"),
         (xes_log(ONE.replace("Pay", "R&D")), "line 3"),
+        (xes_log(ONE.replace("Pay", "<b>")), "not written as &amp; or &lt;"),
+        (xes_log(ONE + xes_event(), '\ufeff\n\n<?xml version="1.0"?>'), "no case (line 7)"),
+        (xes_log(ONE + xes_event(), "\n\n"), "no case (line 7)"),
         (xes_log(ONE.replace("Pay", "é")).encode("cp1252"), "--encoding"),
         (xes_log(ONE + xes_event()), "no case (line 5)"),
         (xes_log(ONE + xes_trace(None, xes_event())), "no case (line 6)"),
