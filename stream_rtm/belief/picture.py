@@ -1,5 +1,7 @@
 """A picture of a transition system, from the top down."""
 
+import logging
+import warnings
 from io import BytesIO
 from itertools import pairwise
 from textwrap import fill
@@ -13,6 +15,8 @@ from matplotlib.path import Path
 
 from stream_rtm.belief.graph import Graph, Node
 from stream_rtm.belief.layers import Point, lay_out
+
+logger = logging.getLogger(__name__)
 
 COLUMN_INCHES, LAYER_INCHES = 2.2, 1.15
 HALF_WIDTH, HALF_HEIGHT = 0.43, 0.21
@@ -36,7 +40,8 @@ def draw(graph: Graph, most_nodes: int, file_format: str) -> bytes:
     layout = lay_out(shown, arcs)
     xs, ys = zip(*layout.nodes.values(), *(p for path in layout.arcs.values() for p in path), strict=True)
     left, right, picture = min(xs) - 0.6, max(xs) + 0.6, BytesIO()
-    with matplotlib.rc_context(_STYLE):
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings(record=True) as caught:
+        warnings.filterwarnings("always", "Glyph .* missing")
         figure = Figure(((right - left) * COLUMN_INCHES, (max(ys) + 1) * LAYER_INCHES))
         axes = figure.add_axes((0, 0, 1, 1), xlim=(left, right), ylim=(max(ys) + 0.5, -0.5))
         axes.set_axis_off()
@@ -45,6 +50,8 @@ def draw(graph: Graph, most_nodes: int, file_format: str) -> bytes:
         for arc, path in layout.arcs.items():
             _draw_arc(axes, path, arc.cases / cases[arc.source], arc.cases / max(cases.values()))
         figure.savefig(picture, format=file_format)
+    if file_format != "svg" and any("Glyph" in str(warning.message) for warning in caught):
+        logger.warning("The font lacks some characters of the activities' names. An .svg shows them all.")
     return picture.getvalue()
 
 

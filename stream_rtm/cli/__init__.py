@@ -2,7 +2,10 @@
 
 import atexit
 import gc
+import io
 import logging
+import signal
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -47,11 +50,19 @@ class Commands(click.Group):
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
 @click.version_option(package_name="stream-rtm")
-def main() -> None:
+@click.pass_context
+def main(ctx: click.Context) -> None:
     """Forecast, event by event, when each running case will finish."""
     from stream_rtm import progress
 
     logging.basicConfig(format="%(message)s")
     logging.getLogger("stream_rtm").setLevel(logging.INFO)
     progress.show()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(
+            errors="backslashreplace"
+        )  # a log may have names that the terminal cannot show
+    # Left to itself, SIGTERM would end the process without removing half-written files.
+    earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    ctx.call_on_close(lambda: signal.signal(signal.SIGTERM, earlier))
     atexit.register(gc.freeze)  # or Python takes half a second to collect the libraries' objects

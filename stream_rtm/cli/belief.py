@@ -11,7 +11,8 @@ import click
 from stream_rtm.cli.belief_text import answer_text, evaluation_text
 from stream_rtm.cli.extras import require_extra
 from stream_rtm.cli.learning import learning_options, refuse_other_settings
-from stream_rtm.cli.options import LocalPath, json_option, print_result
+from stream_rtm.cli.options import json_option, print_result
+from stream_rtm.cli.paths import Destination
 from stream_rtm.cli.reading import Log, log_options
 from stream_rtm.files import replacing
 
@@ -70,7 +71,7 @@ def ask(
 @log_or_model_options
 @click.option(
     "--out",
-    type=LocalPath(dir_okay=False),
+    type=Destination(dir_okay=False),
     default="belief.svg",
     help="The picture to write: .svg, .png or .pdf.",
 )

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from stream_rtm.cli.options import LocalPath, Rows, aligned, json_option, option, print_result
+from stream_rtm.cli.options import Rows, aligned, json_option, option, print_result
+from stream_rtm.cli.paths import LocalPath
 
 if TYPE_CHECKING:
     from stream_rtm.logs.datasets import Dataset

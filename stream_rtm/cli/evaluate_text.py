@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from stream_rtm.cli.options import Rows, aligned
+from stream_rtm.cli.options import Rows, in_sections
 
 _MOST_GROUPS = 12
 _BASELINES = {"median": "frozen median", "kaplan_meier": "refitted Kaplan-Meier median"}
@@ -32,7 +32,7 @@ def as_text(result: dict[str, Any]) -> str:
         f"{result['protocol']} protocol{part}: {result['mae_days']:,.2f} days of error "
         f"over {result['rows']:,} events of {result['cases']:,} cases"
     )
-    return "\n\n".join([headline, *(f"{title}\n{aligned(rows)}" for title, rows in sections.items())])
+    return in_sections(headline, sections)
 
 
 def _estimate(value: dict[str, float], sign: str = "") -> str:

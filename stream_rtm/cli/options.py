@@ -1,25 +1,13 @@
 """Options that several commands share, and how a command prints its result."""
 
 import json
-import os
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import click
 
 Rows = list[Sequence[str]]
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
-
-
-class LocalPath(click.Path):
-    """A `Path` with `~` expanded, which a shell does not do in `--out=~/x` or in a quoted variable."""
-
-    def __init__(self, **demands: Any) -> None:
-        super().__init__(path_type=Path, **demands)
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        return super().convert(os.path.expanduser(value), param, ctx)  # noqa: PTH111 - `~nobody` stays a name
 
 
 def option(flag: str, *names: str, **details: Any) -> Decorator:
@@ -49,3 +37,8 @@ def print_result(result: Mapping[str, Any] | list[Any], text: str, as_json: bool
 def aligned(rows: Rows, indent: str = "  ") -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join((indent + "  ".join(map(str.ljust, row, widths))).rstrip() for row in rows)
+
+
+def in_sections(headline: str, sections: Mapping[str, Rows]) -> str:
+    """A table under each title that has rows."""
+    return "\n\n".join([headline, *(f"{title}\n{aligned(rows)}" for title, rows in sections.items() if rows)])

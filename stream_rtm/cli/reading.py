@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from stream_rtm.cli.options import LocalPath, option, together
+from stream_rtm.cli.options import option, together
+from stream_rtm.cli.paths import LocalPath
 from stream_rtm.logs.options import DATE_ORDERS, DECIMAL_MARKS, ReadOptions
 
 if TYPE_CHECKING:

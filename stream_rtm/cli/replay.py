@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 import click
 
 from stream_rtm.cli.learning import learning_options, refuse_other_settings
-from stream_rtm.cli.options import LocalPath, json_option, option, print_result
+from stream_rtm.cli.options import json_option, option, print_result
+from stream_rtm.cli.paths import Destination, LocalPath
 from stream_rtm.cli.reading import Log, log_options
 from stream_rtm.cli.streaming import streaming, wait_for_interrupt
 from stream_rtm.cli.streaming_options import duration_option, serving_options, speed_option
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
     type=LocalPath(),
     help="A trained model. With none, the log's earlier part trains one and the rest is streamed.",
 )
-@option("--out", metavar="FILE", type=LocalPath(), help="Write .parquet, .jsonl or .csv.")
+@option("--out", metavar="FILE", type=Destination(), help="Write .parquet, .jsonl or .csv.")
 @speed_option
 @duration_option()
 @serving_options

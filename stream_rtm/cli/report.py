@@ -10,7 +10,8 @@ import click
 from stream_rtm.cli.evaluate import protocol_option
 from stream_rtm.cli.extras import require_extra
 from stream_rtm.cli.learning import learning_options
-from stream_rtm.cli.options import LocalPath, json_option, print_result
+from stream_rtm.cli.options import json_option, print_result
+from stream_rtm.cli.paths import Destination
 from stream_rtm.cli.reading import Log, log_options
 from stream_rtm.files import replacing
 
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 @click.command("report")
 @log_options
 @learning_options
-@click.option("--out", type=LocalPath(dir_okay=False), required=True, help="The HTML file to write.")
+@click.option("--out", type=Destination(dir_okay=False), required=True, help="The HTML file to write.")
 @protocol_option
 @json_option
 def command(log: Log, settings: Settings, out: Path, protocol: str, as_json: bool) -> None:
@@ -35,9 +36,8 @@ def command(log: Log, settings: Settings, out: Path, protocol: str, as_json: boo
     from stream_rtm.analysis.report.findings import Findings
     from stream_rtm.analysis.report.page import render
 
+    findings = Findings.of(log.read(), settings, protocol)
     with replacing(out) as scratch:
-        scratch.touch()  # a folder that cannot be written to fails now, and not after the training
-        findings = Findings.of(log.read(), settings, protocol)
         scratch.write_text(render(findings, settings.process), encoding="utf-8")
     result = {"out": str(out)} | findings.summary()
     print_result(result, _text(result), as_json)

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from stream_rtm.cli.options import Decorator, LocalPath, host_option, option, together, token_option
+from stream_rtm.cli.options import Decorator, host_option, option, together, token_option
+from stream_rtm.cli.paths import LocalPath
 from stream_rtm.errors import StreamRtmError
 
 if TYPE_CHECKING:

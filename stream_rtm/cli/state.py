@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from stream_rtm.cli.options import LocalPath, json_option, print_result
+from stream_rtm.cli.options import json_option, print_result
+from stream_rtm.cli.paths import Destination, LocalPath
 from stream_rtm.cli.service import only_process, require, service_options, store_of
 from stream_rtm.errors import StreamRtmError
 
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     from stream_rtm.runtime.config import Service
     from stream_rtm.runtime.store import Stored
 
-folder_argument = click.argument("folder", metavar="BACKUP", type=LocalPath())
 force_option = click.option("--force", is_flag=True, help="Replace the state that Redis holds.")
 
 
@@ -25,7 +25,7 @@ def command() -> None:
 
 
 @command.command()
-@folder_argument
+@click.argument("folder", metavar="BACKUP", type=Destination())
 @service_options("redis")
 @json_option
 def backup(folder: Path, service: Service, as_json: bool) -> None:
@@ -36,7 +36,7 @@ def backup(folder: Path, service: Service, as_json: bool) -> None:
 
 
 @command.command()
-@folder_argument
+@click.argument("folder", metavar="BACKUP", type=LocalPath())
 @service_options("redis")
 @force_option
 @json_option

@@ -18,9 +18,9 @@ def _seconds(text: str) -> float:
 
 
 def _speed(text: str) -> float:
-    if not float(text) > 0:
+    if not (speed := click.FLOAT.convert(text, None, None)) > 0:
         raise click.BadParameter(f"{text} is not above 0.")
-    return float(text)
+    return speed
 
 
 speed_option = option(

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 import click
 
 from stream_rtm.cli.learning import learning_options
-from stream_rtm.cli.options import LocalPath, json_option, option, print_result
+from stream_rtm.cli.options import json_option, option, print_result
+from stream_rtm.cli.paths import Destination
 from stream_rtm.cli.reading import Log, log_options
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 @click.command("train")
 @log_options
 @learning_options
-@option("--out", required=True, metavar="MODEL", type=LocalPath(), help="The folder to write.")
+@option("--out", required=True, metavar="MODEL", type=Destination(), help="The folder to write.")
 @json_option
 def command(log: Log, settings: Settings, out: Path, as_json: bool) -> None:
     """Learn from a history, which may hold unfinished cases."""

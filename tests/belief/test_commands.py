@@ -58,3 +58,11 @@ def test_it_beats_a_markov_chain_on_a_log_that_drifts(real_log):
     result = run("evaluate", real_log("BPIC2015_5"), "--json")
     assert result["answered_share"] == 1
     assert result["log_loss"] < 0.85 * result["markov_log_loss"]
+
+
+def test_names_that_a_terminal_or_a_font_lacks_do_no_harm(tmp_path, caplog):
+    (path := tmp_path / "log.csv").write_text("case,activity,timestamp\nA,審査,2024-01-15\n", "utf-8")
+    assert "\\u5be9\\u67fb" in CliRunner("latin-1").invoke(main, ["belief", "ask", str(path)]).stdout
+    for ending, messages in (("svg", 0), ("png", 1)):
+        run("graph", path, "--out", tmp_path / f"graph.{ending}")
+        assert caplog.text.count("The font lacks") == messages

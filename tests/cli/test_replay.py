@@ -2,6 +2,7 @@
 
 import csv
 import json
+import signal
 import uuid
 
 import polars as pl
@@ -79,6 +80,8 @@ def test_text_that_a_spreadsheet_would_run_stays_text(run, files, tmp_path):
     [
         (["--out", "f.xlsx"], ".parquet, .jsonl, .csv"),
         (["--out", "caf\udce9.csv"], "UTF-8"),
+        (["--out", "claims.jsonl/f.csv"], "claims.jsonl/f.csv cannot be written: Not a directory"),
+        (["--speed", "fast"], "'fast' is not a valid"),
         (["--speed", "0"], "not above 0"),
         (["--speed", "nan"], "not above 0"),
         (["--duration", "soon"], "such as 90s"),
@@ -149,6 +152,14 @@ def test_out_never_replaces_the_log_and_may_start_with_a_tilde(run, files, tmp_p
     assert {path.name for path in tmp_path.iterdir()} == {"log.jsonl", "f.csv"}
     assert (tmp_path / "log.jsonl").read_text() == text
     assert "too short to split" in run("replay", "log.jsonl").stderr
+
+
+def test_a_replay_that_is_terminated_leaves_no_file(run, files, tmp_path, monkeypatch):
+    monkeypatch.setattr(Engine, "process", lambda *_: signal.getsignal(signal.SIGTERM)(signal.SIGTERM, None))
+    result = run(
+        "replay", files / "claims.jsonl", "--model", files / "model", "--out", tmp_path / "f.parquet"
+    )
+    assert (result.exit_code, list(tmp_path.iterdir())) == (143, [])
 
 
 def test_a_model_saved_from_an_engine_applies_nothing_twice(run, files, model, stream, tmp_path):
