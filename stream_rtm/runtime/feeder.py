@@ -28,7 +28,10 @@ def feed(chunks: Iterable[EventBatch], bootstrap: str, topic: str) -> int:
 
 
 def as_json(events: EventBatch) -> list[str]:
-    """Each event's message: its timestamp has the offset that it was written with, and nulls are left out."""
+    """Each event's message: its timestamp has the offset that it was written with, and nulls are left out.
+
+    Polars' encoder cannot omit nulls, which can triple a message, so the members are encoded one by one.
+    """
     offset_s = pl.col("utc_offset_s")
     offsets = {seconds: _offset_text(seconds) for seconds in events.frame["utc_offset_s"].unique()}
     local = pl.col("timestamp").dt.replace_time_zone(None) + pl.duration(seconds=offset_s)
