@@ -1,6 +1,6 @@
 """Progress bars on stderr. They are off for library users until `show()` is called."""
 
-import sys
+import os
 
 from tqdm import tqdm
 
@@ -20,6 +20,6 @@ def bar(task: str | None, total: int | None, unit: str = "events") -> tqdm:
         unit=f" {unit}",
         unit_scale=True,
         delay=1,
-        mininterval=0.2 if sys.stderr.isatty() else 5,
+        mininterval=0.2 if os.isatty(2) else 5,
         disable=not (_shown and task),
     )

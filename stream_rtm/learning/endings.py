@@ -131,11 +131,11 @@ def fit_ending(exposure_s: NDArray[np.float64], went_on: NDArray[np.bool_]) -> E
 def _kaplan_meier(exposure_s: NDArray, went_on: NDArray) -> tuple[NDArray, NDArray, float]:
     """The waits, the curve before and after each, and its level.
 
-    A curve that fell in the later half of the time observed is taken to fall by the same factor again.
+    A curve that fell in the later half of the time observed is taken to fall half as steeply once more.
     """
     order = np.lexsort((~went_on, exposure_s))
     waits_s, at_risk = exposure_s[order][went_on[order]], np.arange(len(order), 0, -1)[went_on[order]]
     falls = np.minimum(-np.diff(np.cumprod(1 - 1 / at_risk), prepend=1.0), MOST_WEIGHT / max(len(order), 1))
     survival = np.append(1.0, 1 - np.cumsum(falls)).clip(0)
     halfway = survival[np.searchsorted(waits_s, exposure_s.max(initial=0) / 2, side="right")]
-    return waits_s, survival, survival[-1] ** 2 / max(halfway, 1e-12)
+    return waits_s, survival, survival[-1] * np.sqrt(survival[-1] / max(halfway, 1e-12))
