@@ -84,6 +84,7 @@ def _remember_if_gathered(shared: Shared, segment: Record) -> None:
     arrivals_s = (last_us - first_us) / SECOND_US
     segment.ibia_mean_s, segment.ibia_std_s = runs.gap_statistics(run.size, arrivals_s, gap_squares)
     runs.push(segment.batch_us, run.first_us)
+    runs.push(segment.batch_early_us, early_us)
     runs.push(segment.batch_cutoff_s, cutoff_s)
     runs.push(segment.batch_size, run.size)
     runs.push(segment.exits_before, segment.exits_ever - run.size)

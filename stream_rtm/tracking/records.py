@@ -153,7 +153,8 @@ SEGMENT = _fields(
     ("spread", "f8"),
     ("slot_us", "i8", (SLOTS,)),  # a past batch of each weekly slot, or the next two monthly ones
     ("slot_cutoff_s", "f8", (SLOTS,)),
-    ("batch_us", "i8", (REMEMBERED_BATCHES,)),  # the latest first, as are the three below
+    ("batch_us", "i8", (REMEMBERED_BATCHES,)),  # the latest first, as are the four below
+    ("batch_early_us", "i8", (REMEMBERED_BATCHES,)),  # when a tenth of its cases had arrived
     ("batch_cutoff_s", "f8", (REMEMBERED_BATCHES,)),
     ("batch_size", "i8", (REMEMBERED_BATCHES,)),
     ("exits_before", "i8", (REMEMBERED_BATCHES,)),

@@ -4,9 +4,9 @@ import math
 
 from stream_rtm.compiled import inner
 from stream_rtm.events import DAY_US, SECOND_US
-from stream_rtm.tracking import monthly, runs
-from stream_rtm.tracking.features import SLOTS
+from stream_rtm.tracking import monthly, runs, weekly
 from stream_rtm.tracking.records import REMEMBERED_BATCHES, Record
+from stream_rtm.tracking.weekly import WEEK_US
 
 SMOOTHING = 0.7
 """The weight of each interval, or cut-off, relative to the one after it."""
@@ -22,16 +22,12 @@ DATES_GRACE_S = 7200.0
 """And this in a log of dates, where daylight saving would otherwise fail a whole day's cases."""
 UNDER_WAY = 0.25
 """A run that is not over yet is taken for the next batch once it has this part of the last one's size."""
-WEEK_US = 7 * DAY_US
-WEEKS_COMPARED = 5
-ON_TIMETABLE = 0.75
-"""A timetable is weekly if this part of the batches ran on its days."""
 
 
 @inner
 def revise(header: Record, segment: Record) -> None:
     """Work out the timetable after a new batch."""
-    segment.weekly_slots = _find_weekly_slots(segment)
+    segment.weekly_slots = weekly.find_slots(segment)
     is_monthly, error_us, next_us, then_us = monthly.fit(segment.batch_us[: segment.batches])
     segment.is_monthly = is_monthly and not segment.weekly_slots
     if segment.weekly_slots:
@@ -44,10 +40,9 @@ def revise(header: Record, segment: Record) -> None:
         segment.spread = _spread(segment)
     if not segment.weekly_slots:
         segment.slot_cutoff_s[0] = _cutoff_s(segment)
+    grace_s = GRACE * segment.cycle_s + (DATES_GRACE_S if header.resolution_us >= DAY_US else 0.0)
     for slot in range(max(segment.weekly_slots, 1) if segment.batches > 1 else 0):
-        segment.slot_cutoff_s[slot] -= GRACE * segment.cycle_s + DATES_GRACE_S * (
-            header.resolution_us >= DAY_US
-        )
+        segment.slot_cutoff_s[slot] -= grace_s
 
 
 @inner
@@ -112,30 +107,3 @@ def _interval_s(segment: Record, longer_than_s: float) -> float:
             total, weights = total + weight * interval_s, weights + weight
         weight *= SMOOTHING
     return total / weights
-
-
-@inner
-def _find_weekly_slots(segment: Record) -> int:
-    """Note the times of the week at which batches ran in most weeks, the last week among them.
-
-    Each has its own cut-off, as a weekend comes before only one. That is the least seen: a batch shows a
-    longer one than it had whenever no case arrived at the last moment.
-    """
-    moments, count = segment.batch_us, 0
-    while count < min(segment.batches, REMEMBERED_BATCHES) and (
-        moments[0] - moments[count] < WEEKS_COMPARED * WEEK_US - DAY_US // 2
-    ):
-        count += 1
-    weeks = (moments[0] - moments[count - 1] + DAY_US // 2) // WEEK_US + 1
-    slots = on_timetable = repeats = 0
-    for i in range(count):
-        hits, is_latest, cutoff_s = 0, True, math.inf
-        for j in range(count):
-            if (moments[i] - moments[j] + DAY_US // 2) % WEEK_US < DAY_US:
-                hits, cutoff_s = hits + 1, min(cutoff_s, segment.batch_cutoff_s[j])
-                is_latest = is_latest and j >= i
-                repeats += j > i and abs(moments[i] - moments[j] - WEEK_US) < DAY_US and i < 2
-        if is_latest and 2 <= hits <= weeks and 2 * hits > weeks and slots < SLOTS:
-            segment.slot_us[slots], segment.slot_cutoff_s[slots] = moments[i], cutoff_s
-            slots, on_timetable = slots + 1, on_timetable + hits
-    return slots if repeats and on_timetable >= ON_TIMETABLE * count else 0

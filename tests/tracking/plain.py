@@ -4,7 +4,7 @@ import math
 from collections import Counter, namedtuple
 from datetime import timedelta
 from functools import reduce
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, zip_longest
 from statistics import fmean, pstdev
 from zoneinfo import ZoneInfo
 
@@ -197,8 +197,8 @@ class Plain:
         moments = [batch[0].left for batch in at_end[:16]]
         ran = under_way[0].left if len(under_way) >= max(3, len(last) / 4) else moments[0]
         return described(3, batch_share, now - moments[0], [p.arrived for p in last], last, sizes) | {
-            "next_batch_in_s": next_batch_in(moments, ran, now, [0] * len(at_end)),
-            "batch_wait_s": next_batch_in(moments, ran, now, list(map(cutoff, at_end))),
+            "next_batch_in_s": next_batch_in(at_end, ran, now, False),
+            "batch_wait_s": next_batch_in(at_end, ran, now, True),
         }
 
 
@@ -223,16 +223,41 @@ def cutoff(batch):
     return max(batch[0].left - min(arrived[-1], late + (late - middle) / 4), 0)
 
 
-def weekly_slots(moments):
-    recent = [m for m in moments if moments[0] - m < 5 * WEEK_S - DAY_S / 2]
-    weeks = (recent[0] - recent[-1] + DAY_S / 2) // WEEK_S + 1
-    alike = {m: [other for other in recent if (m - other + DAY_S / 2) % WEEK_S < DAY_S] for m in recent}
-    slots = [m for m, same in alike.items() if m == same[0] and max(2, weeks // 2 + 1) <= len(same) <= weeks][
-        :7
-    ]
-    ran_last_week = any(abs(m - other - WEEK_S) < DAY_S for m in recent[:2] for other in alike[m])
-    is_weekly = ran_last_week and sum(len(alike[m]) for m in slots) >= 0.75 * len(recent)
-    return {m: alike[m] for m in slots if is_weekly}
+def weeks_between(later, earlier):
+    """None unless the two are at the same time of the week."""
+    weeks, rest = divmod(later - earlier + DAY_S / 2, WEEK_S)
+    return weeks if rest < DAY_S else None
+
+
+def ran_or_not(slot, batches, cutoff_s):
+    """For the last five weeks in which the slot had a batch, or cases waited through it."""
+    found = []
+    for batch, before in zip_longest(batches, batches[1:]):
+        moment, early = batch[0].left, sorted(p.arrived for p in batch)[(len(batch) - 1) // 10]
+        since = max(early + cutoff_s, before[0].left + DAY_S / 2 if before else -math.inf)
+        found += [True] * (weeks_between(slot, moment) is not None)
+        found += [False for week in range(-99, 99) if since < slot + week * WEEK_S <= moment - DAY_S / 2]
+    return found[:5]
+
+
+def weekly_slots(batches):
+    """Each slot's latest batch and its cut-off."""
+    moments, slots, still_runs, has_repeated = [batch[0].left for batch in batches], {}, False, False
+
+    def is_at_a_slot(moment):
+        return any(weeks_between(slot, moment) is not None for slot in slots)
+
+    for moment in moments:
+        alike = [batch for batch in batches if weeks_between(moment, batch[0].left) is not None][:5]
+        weeks, least = [weeks_between(moment, batch[0].left) for batch in alike], min(map(cutoff, alike))
+        ran = ran_or_not(moment, batches, least)
+        is_slot = len(alike) <= weeks[-1] + 1 and sum(ran) >= max(2, len(ran) // 2 + 1)
+        if is_slot and len(slots) < 7 and not is_at_a_slot(moment):
+            slots[moment] = least
+            still_runs |= moment in moments[:2] and all(ran[:2])
+            has_repeated |= any(b == a + 1 for a, b in pairwise([0, *weeks]))
+    recent = [moment for moment in moments if moments[0] - moment < 5 * WEEK_S - DAY_S / 2]
+    return slots if still_runs and has_repeated and fmean(map(is_at_a_slot, recent)) >= 0.75 else {}
 
 
 def spread(intervals):
@@ -241,12 +266,12 @@ def spread(intervals):
     return math.sqrt(fmean([*squares, doubt]))
 
 
-def next_batch_in(moments, ran, now, cutoffs):
+def next_batch_in(batches, ran, now, is_arriving):
+    moments, cutoffs = [batch[0].left for batch in batches[:16]], [is_arriving * cutoff(b) for b in batches]
     if len(moments) < 2:
         return NAN
-    if slots := weekly_slots(moments):
-        least = {slot: min(cutoffs[moments.index(m)] for m in alike) for slot, alike in slots.items()}
-        earliest = {slot: max(now + least[slot], moments[0] + DAY_S / 2) for slot in slots}
+    if slots := weekly_slots(batches[:16]):
+        earliest = {slot: max(now + is_arriving * slots[slot], moments[0] + DAY_S / 2) for slot in slots}
         return min(t for s in slots for week in range(99) if (t := s + week * WEEK_S) >= earliest[s]) - now
     intervals, since = [a - b for a, b in pairwise(moments)], now - ran
     cycle, longer = smoothed(intervals), smoothed([i if i > since else None for i in intervals])

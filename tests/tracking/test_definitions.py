@@ -54,7 +54,7 @@ def check_main_batch(plain, timetable, now):
     view, soonest = plain.segment_features("queue", "run", now), np.nanmin(timetable["slots_s"])
     assert [timetable["since_s"], soonest] == close([view["since_last_batch_s"], view["next_batch_in_s"]])
     batches, *_ = plain.end_batches([p for p in plain.passages if p.target == "run" and p.left < now], now)
-    return ["weekly" if weekly_slots([batch[0].left for batch in batches[:16]]) else "irregular"]
+    return ["weekly" if weekly_slots(batches[:16]) else "irregular"]
 
 
 compiled_moment = numba.njit(describe_moment)

@@ -56,6 +56,19 @@ def test_daylight_saving_makes_no_case_miss_its_batch_in_a_log_of_dates(every, c
     assert max(waits_s) < 3.1 * DAY_S
 
 
+def test_weeks_in_which_no_case_waited_do_not_count_against_a_weekly_batch():
+    assert seen_on(88, batches([7, 14, 35, 56, 84]))["next_batch_in_s"] == 3 * DAY_S
+
+
+def test_weeks_through_which_cases_waited_do():
+    kept_waiting = [
+        (f"kept{day}", activity, at * DAY_S)
+        for day in (35, 56, 84)
+        for activity, at in (("queue", day - 18), ("run", day))
+    ]
+    assert seen_on(88, batches([7, 14, 35, 56, 84]) + kept_waiting)["next_batch_in_s"] > 10 * DAY_S
+
+
 def test_equal_timetables_rank_the_same_in_any_order_of_tied_events():
     one, other = (batches(range(0, 60, 10), source) for source in ("queue", "print"))
     first, second = (followed(rows) for rows in (one + other, other + one))
