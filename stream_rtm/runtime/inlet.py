@@ -10,7 +10,7 @@ from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Message, Top
 from stream_rtm.runtime.kafka import TIMEOUT_S, Cluster
 from stream_rtm.runtime.outages import OutageError
 
-WAIT_S = 0.01
+WAIT_S = 0.005
 MOST_AT_ONCE = 20_000
 SETTINGS = {
     "enable.auto.commit": False,

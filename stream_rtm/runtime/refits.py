@@ -7,6 +7,7 @@ import multiprocessing
 import os
 import pickle
 import signal
+import sys
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -76,6 +77,9 @@ def _serve(pipe: Connection) -> None:
     """It ends when the worker's end of the pipe closes, however the worker ends."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.nice(5)
+    if sys.platform == "linux":  # leave a core free, or a batch waits for one at each of its steps
+        cores = sorted(os.sched_getaffinity(0))
+        os.sched_setaffinity(0, cores[1:] or cores)
     with suppress(ConnectionError):
         while homework := _receive(pipe):
             pipe.send(homework.do())
