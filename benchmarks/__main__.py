@@ -24,7 +24,7 @@ Figures = dict[str, float]
 
 @click.command(epilog=f"The parts are {', '.join(PARTS)}. By default all are run.")
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS), metavar="[PART]...")
-@click.option("--runs", type=click.IntRange(1), default=3, show_default=True, help="Runs to a median.")
+@click.option("--runs", type=click.IntRange(1), default=5, show_default=True, help="Runs to a median.")
 @click.option("--model", type=Path, help="Keep the trained model in this folder, or use the one there.")
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
 def main(parts: tuple[str, ...], runs: int, model: Path | None, as_json: bool) -> None:

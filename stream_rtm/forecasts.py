@@ -19,7 +19,7 @@ from stream_rtm.compiled import compiled, inner
 from stream_rtm.events import SECOND_US, EventBatch
 from stream_rtm.learning.forecaster import Forecaster
 from stream_rtm.learning.survey import LIKELY_DONE
-from stream_rtm.message import LAST_MOMENT, NO_MOMENT, RECORD, Message, Text, as_frame, as_messages
+from stream_rtm.message import LAST_MOMENT, NO_MOMENT, RECORD, Message, Text, as_frame, as_json
 from stream_rtm.tracking.records import Record
 from stream_rtm.tracking.tracked import Names, Tracked
 
@@ -27,7 +27,7 @@ STATUSES = ["open", "likely_done", "done"]
 OF_EVENT = ("event_id", "case", "activity")
 _AT_ONCE = 512
 """So many messages are made at a time, so that their values stay in the processor's cache."""
-_ENCODER, _DECODER = msgspec.json.Encoder(), msgspec.json.Decoder(Message)
+_DECODER = msgspec.json.Decoder(Message)
 
 
 class Piece(NamedTuple):
@@ -91,7 +91,7 @@ class Forecasts:
         """Each forecast's message."""
         texts = {**self._event_texts, **self._shared_texts}
         parts = (self._records[start : start + _AT_ONCE] for start in range(0, len(self), _AT_ONCE))
-        return map(_ENCODER.encode, chain.from_iterable(as_messages(part, texts) for part in parts))
+        return chain.from_iterable(as_json(part, texts) for part in parts)
 
     def to_dicts(self) -> list[dict[str, Any]]:
         """The messages as a consumer would read them, with datetimes."""

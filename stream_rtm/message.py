@@ -20,6 +20,7 @@ NO_MOMENT = -(2**63)
 LAST_MOMENT = int(np.datetime64("9999-12-31", "us").view(np.int64))
 """A later one is no date to Python, nor to most readers of JSON."""
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_ENCODER = msgspec.json.Encoder()
 
 Text = str | None
 Number = float | None
@@ -83,8 +84,8 @@ def _record(shape: type) -> np.dtype:
 RECORD = _record(Message)
 
 
-def as_messages(records: NDArray, texts: Mapping[str, Sequence[Text]], shape: Any = Message) -> Iterator[Any]:
-    """Unknown numbers stay NaN, which JSON has as null."""
+def as_json(records: NDArray, texts: Mapping[str, Sequence[Text]], shape: Any = Message) -> Iterator[bytes]:
+    """NaN becomes null. Events of one moment share their inner objects, so equal ones are encoded once."""
 
     def values(name: str, kind: Any) -> Any:
         column = records[name]
@@ -94,9 +95,12 @@ def as_messages(records: NDArray, texts: Mapping[str, Sequence[Text]], shape: An
             return map(texts[name].__getitem__, column.tolist())
         if kind is Moment:
             return [None if since is None else _EPOCH + since for since in column.view("m8[us]").tolist()]
-        return as_messages(column, texts, kind)
+        packed = column.view(f"V{column.itemsize}").tolist()
+        distinct = dict.fromkeys(packed)
+        encoded = as_json(np.frombuffer(b"".join(distinct), column.dtype), texts, kind)
+        return map(dict(zip(distinct, map(msgspec.Raw, encoded), strict=True)).__getitem__, packed)
 
-    return map(shape, *map(values, _KINDS[shape], _KINDS[shape].values()))
+    return map(_ENCODER.encode, map(shape, *map(values, _KINDS[shape], _KINDS[shape].values())))
 
 
 def as_frame(records: NDArray, texts: Mapping[str, pl.Series], shape: Any = Message) -> pl.DataFrame:

@@ -11,22 +11,21 @@ from stream_rtm.outlook.reasons import warm_up
 from stream_rtm.outlook.scene import Scene
 from stream_rtm.outlook.scores import overall_scores
 
-BOARD_REST = 9
-"""After ranking the cases, wait this many times as long, so that it takes at most a tenth of a core."""
+BOARD_SHARE, BACKLOG_SHARE = 0.1, 0.01
+"""The part of a core that ranking the cases may take. In a backlog the ranking is out of date anyway."""
 
 
 class Desk:
     def __init__(self, glimpse: Glimpse) -> None:
         self.glimpse = glimpse
         self.report: Report | None = None
-        self.curve, self._board_due_s = Curve(), 0.0
+        self.curve, self.has_backlog = Curve(), False
+        self._ranked_s = self._ranking_s = 0.0
 
     def refresh(self, *, fully: bool) -> None:
         glimpse, earlier = self.glimpse, self.report
         scene, settings = glimpse.scene, glimpse.scene.settings
-        wants_board = not earlier or (
-            earlier.board.scene is not scene and (fully or time.monotonic() >= self._board_due_s)
-        )
+        wants_board = not earlier or (earlier.board.scene is not scene and (fully or self._has_rested()))
         if earlier and earlier.scene is scene and not wants_board:
             return
         board = earlier.board if earlier and not wants_board else self._rank(scene)
@@ -48,9 +47,13 @@ class Desk:
         is_news = not earlier or earlier.scene is not scene
         self.report = Report(glimpse, board, status, self.curve.points, is_news)
 
+    def _has_rested(self) -> bool:
+        share = BACKLOG_SHARE if self.has_backlog else BOARD_SHARE
+        return self._ranking_s <= share * (time.monotonic() - self._ranked_s + self._ranking_s)
+
     def _rank(self, scene: Scene) -> Board:
         warm_up(scene)  # compiling, the first time, is no reason to rest
         began_s = time.thread_time()
         board = Board(scene)
-        self._board_due_s = time.monotonic() + BOARD_REST * (time.thread_time() - began_s)
+        self._ranked_s, self._ranking_s = time.monotonic(), time.thread_time() - began_s
         return board

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 PERIOD_S = 0.2
+BACKLOG = 10_000
+"""From this many messages behind on, a worker puts catching up before the page."""
 KEPT_ALERTS = 1000
 POINTS_PER_STEP = 4
 
@@ -63,6 +65,8 @@ class Feed(Monitor):
         if time.monotonic() >= due_s and progress != earlier:
             self._glimpse(engine, forecasts)
             self._glimpsed[process] = time.monotonic() + PERIOD_S, progress
+        if committed and (desk := self._desks.get(process)):
+            desk.has_backlog = committed.lag >= BACKLOG
 
     def on_alerts(self, process: str, alerts: list[Alert]) -> None:
         self._tallies[process].alerts.update(alert["kind"] for alert in alerts)

@@ -18,6 +18,8 @@ HELD_BYTES = 32 * 2**20
 """Shared out among the partitions. One that is further ahead of the others than its share is paused."""
 LEAST_SHARE_BYTES = 4 * 2**20
 RECORD_BYTES = 100
+DECODED_AT_ONCE = 2500
+"""So few that their values stay in the processor's cache."""
 
 
 class Batch(NamedTuple):
@@ -77,8 +79,10 @@ class Batches:
         return Batch(plan, records)
 
     def _read(self) -> None:
-        if messages := self._inlet.read():
-            records = self._decoder.decode(messages)
+        messages = self._inlet.read()
+        while messages:
+            records = self._decoder.decode(messages[:DECODED_AT_ONCE])
+            del messages[:DECODED_AT_ONCE]
             for partition, rows in records.by_partition().items():
                 self._inlet.advance(partition, int(records.facts["offset"][rows[-1]]) + 1)
             self._held += records

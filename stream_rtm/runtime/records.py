@@ -37,7 +37,7 @@ class Records:
         if not len(self):
             return later
         return Records(
-            pl.concat([self.frame, later.frame], rechunk=True),
+            self.frame.vstack(later.frame),
             np.concatenate([self.facts.view(np.uint8), later.facts.view(np.uint8)]).view(FACTS),
             np.concatenate([self.notes, later.notes]),
         )
