@@ -46,7 +46,7 @@ def main(parts: tuple[str, ...], runs: int, model: Path | None, as_json: bool) -
         if "latency" in parts:
             click.echo("Timing a live stream.", err=True)
             results["latency"] = {
-                program: _medians([latency.measure(program, subject, services)])
+                program: _medians([latency.measure(program, subject, services) for _ in range(min(runs, 3))])
                 for program in latency.SECONDS
             }
     click.echo(json.dumps(results, indent=2) if as_json else "\n".join(_lines(results)))

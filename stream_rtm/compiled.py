@@ -35,7 +35,7 @@ def _cache_folder(package: Path) -> str:
 
 @cache
 def _announce() -> None:
-    logging.getLogger(__name__).info("The event loops are compiled on first use, which takes about 20 s.")
+    logging.getLogger(__name__).info("The event loops are compiled on first use, which takes about 30 s.")
 
 
 def compiled(function: Function) -> Function:

@@ -58,10 +58,8 @@ def main(ctx: click.Context) -> None:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("stream_rtm").setLevel(logging.INFO)
     progress.show()
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(
-            errors="backslashreplace"
-        )  # a log may have names that the terminal cannot show
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a log may have names that the terminal cannot show
+        sys.stdout.reconfigure(errors="backslashreplace")
     # Left to itself, SIGTERM would end the process without removing half-written files.
     earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     ctx.call_on_close(lambda: signal.signal(signal.SIGTERM, earlier))

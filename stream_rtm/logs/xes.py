@@ -34,9 +34,7 @@ def read_xes(file: IO[bytes], options: ReadOptions) -> Table:
     parser = document.parser
     decoder = codecs.getincrementaldecoder(options.encoding)() if options.encoding else None
     stalled = 0
-    block = _SPACE_BEFORE_DECLARATION.sub(
-        rb"\2\1", file.read(_BLOCK)
-    )  # moved, so that lines keep their numbers
+    block = _SPACE_BEFORE_DECLARATION.sub(rb"\2\1", file.read(_BLOCK))  # moved, to keep the line numbers
     try:
         while block:
             before = parser.CurrentByteIndex

@@ -9,7 +9,6 @@ from benchmarks.known.scoring import score
 @pytest.mark.parametrize("name", PROCESSES)
 def test_most_of_what_can_be_known_is_used(name):
     found = score(name, cases=2400, seed=1, learn=False)
-    assert (
-        found.ours < found.best + (0.3 if "queue" in name else 0.1) < 0.5
-    )  # its best knows the work to come
+    margin = 0.3 if "queue" in name else 0.1  # the queue's best knows the work to come
+    assert found.ours < found.best + margin < 0.5
     assert found.coverage > 0.8
