@@ -26,11 +26,10 @@ def find_slots(segment: Record) -> int:
     for batch in range(count):
         if slots < SLOTS and not _is_at_a_slot(segment, slots, moments[batch]):
             cutoff_s, is_once_a_week, repeats = _habits(segment, count, moments[batch])
-            hits, misses, streak = _record(segment, count, moments[batch], cutoff_s)
+            hits, misses, goes_on = _record(segment, count, moments[batch], cutoff_s)
             if is_once_a_week and hits >= 2 and hits > misses:
                 segment.slot_us[slots], segment.slot_cutoff_s[slots] = moments[batch], cutoff_s
-                slots, has_repeated = slots + 1, has_repeated or repeats
-                still_runs = still_runs or (batch < 2 and streak >= 2)
+                slots, still_runs, has_repeated = slots + 1, still_runs or goes_on, has_repeated or repeats
     recent = on_timetable = 0
     for batch in range(count):
         if moments[0] - moments[batch] < WEEKS_COMPARED * WEEK_US - NEAR_US:
@@ -39,18 +38,22 @@ def find_slots(segment: Record) -> int:
 
 
 @inner
-def _record(segment: Record, count: int, slot_us: int, cutoff_s: float) -> tuple[int, int, int]:
-    """In the latest weeks that can tell: the slot's batches, its misses, and its batches since a miss."""
-    moments, hits, misses, streak = segment.batch_us, 0, 0, 0
+def _record(segment: Record, count: int, slot_us: int, cutoff_s: float) -> tuple[int, int, bool]:
+    """The slot's batches and misses in the latest weeks that can tell, and whether it goes on.
+
+    It does if it had one of the last two batches, and no miss just before. So one holiday ends no timetable.
+    """
+    moments, hits, misses, is_unbroken, goes_on = segment.batch_us, 0, 0, False, False
     for batch in range(count):
         if hits + misses < WEEKS_COMPARED and _is_near(slot_us, moments[batch]):
-            hits, streak = hits + 1, streak + (misses == 0)
+            hits, goes_on, is_unbroken = hits + 1, goes_on or is_unbroken, batch < 2
         since_us = segment.batch_early_us[batch] + int(cutoff_s * SECOND_US)
         if batch + 1 < count:
             since_us = max(since_us, moments[batch + 1] + NEAR_US)
         passed = (moments[batch] - NEAR_US - slot_us) // WEEK_US - (since_us - slot_us) // WEEK_US
-        misses = min(misses + max(passed, 0), WEEKS_COMPARED - hits)
-    return hits, misses, streak
+        if passed > 0:
+            misses, is_unbroken = min(misses + passed, WEEKS_COMPARED - hits), False
+    return hits, misses, goes_on
 
 
 @inner

@@ -230,13 +230,13 @@ def weeks_between(later, earlier):
 
 
 def ran_or_not(slot, batches, cutoff_s):
-    """For the last five weeks in which the slot had a batch, or cases waited through it."""
+    """For the last five weeks that can tell: the slot's batch, or None if cases waited through it."""
     found = []
     for batch, before in zip_longest(batches, batches[1:]):
         moment, early = batch[0].left, sorted(p.arrived for p in batch)[(len(batch) - 1) // 10]
         since = max(early + cutoff_s, before[0].left + DAY_S / 2 if before else -math.inf)
-        found += [True] * (weeks_between(slot, moment) is not None)
-        found += [False for week in range(-99, 99) if since < slot + week * WEEK_S <= moment - DAY_S / 2]
+        found += [moment] * (weeks_between(slot, moment) is not None)
+        found += [None for week in range(-99, 99) if since < slot + week * WEEK_S <= moment - DAY_S / 2]
     return found[:5]
 
 
@@ -251,10 +251,10 @@ def weekly_slots(batches):
         alike = [batch for batch in batches if weeks_between(moment, batch[0].left) is not None][:5]
         weeks, least = [weeks_between(moment, batch[0].left) for batch in alike], min(map(cutoff, alike))
         ran = ran_or_not(moment, batches, least)
-        is_slot = len(alike) <= weeks[-1] + 1 and sum(ran) >= max(2, len(ran) // 2 + 1)
+        is_slot = len(alike) <= weeks[-1] + 1 and len(ran) - ran.count(None) >= max(2, len(ran) // 2 + 1)
         if is_slot and len(slots) < 7 and not is_at_a_slot(moment):
             slots[moment] = least
-            still_runs |= moment in moments[:2] and all(ran[:2])
+            still_runs |= any(a in moments[:2] and b is not None for a, b in pairwise(ran))
             has_repeated |= any(b == a + 1 for a, b in pairwise([0, *weeks]))
     recent = [moment for moment in moments if moments[0] - moment < 5 * WEEK_S - DAY_S / 2]
     return slots if still_runs and has_repeated and fmean(map(is_at_a_slot, recent)) >= 0.75 else {}

@@ -69,6 +69,14 @@ def test_weeks_through_which_cases_waited_do():
     assert seen_on(88, batches([7, 14, 35, 56, 84]) + kept_waiting)["next_batch_in_s"] > 10 * DAY_S
 
 
+def test_a_holiday_does_not_end_a_weekly_timetable():
+    days = [7 * week + day for week in range(1, 7) for day in (0, 3)]
+    held_up = [
+        (f"held{day}", name, at * DAY_S) for day in (46, 50) for name, at in (("queue", day), ("run", 63))
+    ]
+    assert seen_on(64, batches([*days, 63]) + held_up)["next_batch_in_s"] == 2 * DAY_S
+
+
 def test_equal_timetables_rank_the_same_in_any_order_of_tied_events():
     one, other = (batches(range(0, 60, 10), source) for source in ("queue", "print"))
     first, second = (followed(rows) for rows in (one + other, other + one))
