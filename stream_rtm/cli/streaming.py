@@ -107,8 +107,8 @@ def _stream(
 
 
 def wait_for_interrupt() -> None:
-    logger.info("The stream has ended. Still serving: press Ctrl-C to stop.")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        logger.info("The stream has ended. Still serving: press Ctrl-C to stop.")
         while True:
             time.sleep(3600)

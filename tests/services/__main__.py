@@ -9,12 +9,11 @@ from pathlib import Path
 
 from scripts.system_packages import InstallError
 from tests.services import ServiceError, kafka_service, redis_service
+from tests.services.signals import KEYBOARD_SIGNALS, heeded, signals_put_off
 
 USAGE = (
     "usage: scripts/services CMD...\nRuns CMD beside Kafka and Redis, with KAFKA_BOOTSTRAP and REDIS_URL set."
 )
-KEYBOARD_SIGNALS = (signal.SIGINT, signal.SIGQUIT)
-SIGNALS = (*KEYBOARD_SIGNALS, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2)
 
 
 def in_foreground() -> bool:
@@ -35,13 +34,12 @@ def run_beside_services(command: list[str]) -> int:
         if not (number in KEYBOARD_SIGNALS and in_foreground()):
             child.send_signal(number)
 
-    for number in SIGNALS:
-        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
-            signal.signal(number, on_signal)
+    for number in heeded():
+        signal.signal(number, on_signal)
     with redis_service() as redis_url, kafka_service() as bootstrap:
-        child = subprocess.Popen(
-            command, env=os.environ | {"KAFKA_BOOTSTRAP": bootstrap, "REDIS_URL": redis_url}
-        )
+        addresses = {"KAFKA_BOOTSTRAP": bootstrap, "REDIS_URL": redis_url}
+        with signals_put_off():
+            child = subprocess.Popen(command, env=os.environ | addresses)
         status = child.wait()
     return status if status >= 0 else 128 - status
 

@@ -11,6 +11,8 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Self
 
+from tests.services.signals import signals_put_off
+
 HOST = "127.0.0.1"
 START_TIMEOUT_S = 120
 STOP_TIMEOUT_S = 60
@@ -72,7 +74,7 @@ class Server(ABC):
             raise ServiceError(f"{self.name} is already running.")
         command = self.prepare()
         # Sessions of their own keep Ctrl-C from them, so that clients can shut down in order first.
-        with self.log.open("wb") as log:
+        with signals_put_off(), self.log.open("wb") as log:
             self._process = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
             )
