@@ -20,6 +20,8 @@ FACTS = np.dtype(
     ],
     align=True,
 )
+MOST_CHUNKS = 64
+"""Each read adds a chunk to the records that are held back, and each chunk slows down the next read."""
 
 
 @dataclass(frozen=True)
@@ -36,8 +38,9 @@ class Records:
     def __add__(self, later: Records) -> Records:
         if not len(self):
             return later
+        frame = self.frame.vstack(later.frame)
         return Records(
-            self.frame.vstack(later.frame),
+            frame.rechunk() if frame.n_chunks() > MOST_CHUNKS else frame,
             np.concatenate([self.facts.view(np.uint8), later.facts.view(np.uint8)]).view(FACTS),
             np.concatenate([self.notes, later.notes]),
         )
