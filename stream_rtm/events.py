@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 SECOND_US = 1_000_000
 DAY_S = 86_400
 DAY_US = DAY_S * SECOND_US
+WEEK_US = 7 * DAY_US
 
 TIMESTAMP = pl.Datetime("us", "UTC")
 CORE_SCHEMA: dict[str, pl.DataType] = {

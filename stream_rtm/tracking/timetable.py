@@ -3,10 +3,9 @@
 import math
 
 from stream_rtm.compiled import inner
-from stream_rtm.events import DAY_US, SECOND_US
+from stream_rtm.events import DAY_US, SECOND_US, WEEK_US
 from stream_rtm.tracking import monthly, runs, weekly
 from stream_rtm.tracking.records import REMEMBERED_BATCHES, Record
-from stream_rtm.tracking.weekly import WEEK_US
 
 SMOOTHING = 0.7
 """The weight of each interval, or cut-off, relative to the one after it."""

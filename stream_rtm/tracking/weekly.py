@@ -6,11 +6,10 @@ A run with no cases to take leaves no trace, so a week counts against a slot onl
 import math
 
 from stream_rtm.compiled import inner
-from stream_rtm.events import DAY_US, SECOND_US
+from stream_rtm.events import DAY_US, SECOND_US, WEEK_US
 from stream_rtm.tracking.features import SLOTS
 from stream_rtm.tracking.records import REMEMBERED_BATCHES, Record
 
-WEEK_US = 7 * DAY_US
 NEAR_US = DAY_US // 2
 """A batch this close to a slot belongs to it."""
 WEEKS_COMPARED = 5

@@ -3,14 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_rtm.events import DAY_US, SECOND_US
+from stream_rtm.events import DAY_US, SECOND_US, WEEK_US
 from stream_rtm.logs.claims.truth import PAYMENT_TIME_S, PAYMENT_WEEKDAYS
 
 Times = NDArray[np.int64]
 
 MINUTE_US = 60 * SECOND_US
 HOUR_US = 60 * MINUTE_US
-WEEK_US = 7 * DAY_US
 A_MONDAY_US = 4 * DAY_US
 OPENING_US = 9 * HOUR_US
 WORKDAY_US = 8 * HOUR_US
