@@ -135,10 +135,8 @@ def test_case_data_needs_the_token_and_beyond_loopback_needs_there_to_be_one(liv
         assert fetch(f"{url}/api/cases", Authorization="Bearer secret", Host="ops.example")[0] == 200
         assert {fetch(url + path)[0] for path in ("/", "/metrics", "/healthz", "/readyz")} == {200}
     assert fetch(f"{live.url}/api/cases", Host="ops.example")[0] == 403
-    guard = access.guard
-    monkeypatch.setattr(
-        access, "guard", lambda _, token: guard("0.0.0.0", token)
-    )  # it still binds to loopback
+    guard = access.guard  # it is told of an open address, while the server still binds to loopback
+    monkeypatch.setattr(access, "guard", lambda _, token: guard("0.0.0.0", token))
     with serving_live(live.feed, 0) as url:
         assert {fetch(url + path)[0] for path in private} == {403}
         assert fetch(f"{url}/metrics")[0] == 200

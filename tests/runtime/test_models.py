@@ -3,6 +3,7 @@
 import json
 import multiprocessing
 import os
+import sys
 from dataclasses import replace
 
 import msgspec
@@ -87,6 +88,9 @@ def test_the_stream_goes_on_during_a_refit_and_after_one_that_died(model, stream
     assert "A refit failed" in caplog.text
     assert len(engine.process(stream[1000:])) == len(stream) - 1000
     assert wait_for(refits.finished).applied_to(engine.forecaster).version != model.forecaster.version
+    if sys.platform == "linux":
+        ours, its = os.sched_getaffinity(0), os.sched_getaffinity(refits._child.pid)
+        assert len(its & ours) == max(len(ours) - 1, 1)
     refits.close()
 
 
