@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from stream_rtm.learning.screening.readings import FEW_VALUES, Readings, ranks
-from stream_rtm.learning.screening.sample import FEWEST, Ints, Sample
+from stream_rtm.learning.screening.sample import FEWEST, Ints, Mask, Sample
 from stream_rtm.learning.screening.tally import Expectation, Tally, describe_class, doubt, sums, value_classes
+from stream_rtm.learning.screening.thresholds import follow_a_threshold
 
 MOST_ACTIVITIES = 300
 MOST_ERAS = 8
@@ -47,27 +48,40 @@ class OutcomeTest:
         rows, by_value = readings.rows[readings.opens_case], value_classes(readings)
         from_the_start = readings.fixed or (rows == sample.first[sample.case[rows]]).all()
         empty = np.delete(sample.first, sample.case[rows]) if from_the_start else rows[:0]
+        judged = ~self._decided_by(readings)
         for classes in (by_value, np.zeros_like(by_value)) if len(empty) else (by_value,):
             count = classes.max() + 1
             tally = self._tally(np.append(rows, empty), np.append(classes, np.full(len(empty), count)))
             # Many categories, such as departments, can honestly fix a route between them.
-            if (readings.is_number or count <= FEW_VALUES) and (reason := self._settles(tally)):
+            if (readings.is_number or count <= FEW_VALUES) and (reason := self._settles(tally, judged)):
                 return reason
-            if readings.fixed and (reason := self._rules_out(tally, readings)):
+            if readings.fixed and (reason := self._rules_out(tally, judged, readings)):
                 return reason
         return None
 
+    def _happens(self, rows: Ints) -> Mask:
+        case = self._sample.case[rows]
+        return np.hstack([self._ends_with[case], self._latest_row[case] > rows[:, None]])
+
+    def _decided_by(self, readings: Readings) -> Mask:
+        """The steps on the way that follow a threshold of the number. How a case closes is never excused."""
+        decided = np.zeros_like(self._closing)
+        if readings.is_number:
+            values = readings.values.to_numpy()[readings.opens_case]
+            happens = self._happens(readings.rows[readings.opens_case])
+            decided[~self._closing] = follow_a_threshold(values, happens[:, ~self._closing])
+        return decided
+
     def _tally(self, rows: Ints, classes: Ints) -> Tally:
-        sample = self._sample
+        sample, happens = self._sample, self._happens(rows)
         case = sample.case[rows]
-        happens = np.hstack([self._ends_with[case], self._latest_row[case] > rows[:, None]])
         by_era = Expectation(happens, sample.activity[rows] * MOST_ERAS + self._era[case], classes)
         by_duration = Expectation(happens, self._band[case], classes)
         return Tally(classes, np.bincount(classes)[:, None], sums(happens, classes), by_era, by_duration)
 
-    def _settles(self, tally: Tally) -> str | None:
+    def _settles(self, tally: Tally, judged: Mask) -> str | None:
         before, left = tally.by_era.doubt, doubt(tally.seen, tally.size)
-        telling = (before >= FEWEST / 2) & (left <= tally.by_duration.doubt)
+        telling = judged & (before >= FEWEST / 2) & (left <= tally.by_duration.doubt)
         removed = np.where(telling, 1 - left / np.maximum(before, 1), 0)
         outcome = removed.argmax()
         if removed[outcome] < SETTLED:
@@ -77,7 +91,7 @@ class OutcomeTest:
             f"its first value removes {removed[outcome]:.0%} of the doubt."
         )
 
-    def _rules_out(self, tally: Tally, readings: Readings) -> str | None:
+    def _rules_out(self, tally: Tally, judged: Mask, readings: Readings) -> str | None:
         """One-sided evidence: a value with which an outcome all but never comes, or all but never fails to.
 
         Honest attributes bar some routes too, such as an approval that small amounts never need. So the
@@ -87,7 +101,7 @@ class OutcomeTest:
             np.stack([count, tally.size - count])
             for count in (tally.seen, tally.by_era.count, tally.by_duration.count)
         )
-        matters = expected >= tally.size * np.where(self._closing, CLOSING_SHARE, LARGE_SHARE)
+        matters = judged & (expected >= tally.size * np.where(self._closing, CLOSING_SHARE, LARGE_SHARE))
         beyond_duration = as_long - seen >= BEYOND_DURATION * (expected - seen)
         missing = (expected - seen) * (matters & beyond_duration & (seen <= MOST_EXCEPTIONS * expected))
         if missing.max() < FEWEST_MISSING:
