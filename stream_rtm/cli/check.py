@@ -4,7 +4,8 @@ import click
 
 from stream_rtm.cli.check_text import as_text
 from stream_rtm.cli.learning import attribute_options
-from stream_rtm.cli.options import json_option, print_result
+from stream_rtm.cli.options import json_option
+from stream_rtm.cli.printing import print_result
 from stream_rtm.cli.reading import Log, log_options
 
 

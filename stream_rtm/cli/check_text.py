@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from stream_rtm.cli.options import Rows, in_sections
+from stream_rtm.cli.printing import Rows, in_sections
 from stream_rtm.logs.options import DATE_ORDERS
 
 _MOST_LAST_ACTIVITIES = 10

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from stream_rtm.cli.options import Rows, aligned, json_option, option, print_result
+from stream_rtm.cli.options import json_option, option
 from stream_rtm.cli.paths import LocalPath
+from stream_rtm.cli.printing import Rows, aligned, print_result
 
 if TYPE_CHECKING:
     from stream_rtm.logs.datasets import Dataset

@@ -9,7 +9,8 @@ import click
 from stream_rtm.cli.evaluate_text import as_text
 from stream_rtm.cli.extras import require_extra
 from stream_rtm.cli.learning import learning_options
-from stream_rtm.cli.options import json_option, print_result
+from stream_rtm.cli.options import json_option
+from stream_rtm.cli.printing import print_result
 from stream_rtm.cli.reading import Log, log_options
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from stream_rtm.cli.options import Rows, in_sections
+from stream_rtm.cli.printing import Rows, in_sections
 
 _MOST_GROUPS = 12
 _BASELINES = {"median": "frozen median", "kaplan_meier": "refitted Kaplan-Meier median"}

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from stream_rtm.cli.options import aligned, json_option, print_result
+from stream_rtm.cli.options import json_option
 from stream_rtm.cli.paths import LocalPath
+from stream_rtm.cli.printing import aligned, print_result
 from stream_rtm.cli.service import service_options, store_of
 
 if TYPE_CHECKING:

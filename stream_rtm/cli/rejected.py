@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
-from stream_rtm.cli.options import json_option, print_result
+from stream_rtm.cli.options import json_option
+from stream_rtm.cli.printing import print_result
 from stream_rtm.cli.service import only_process, service_options
 
 if TYPE_CHECKING:

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 import click
 
 from stream_rtm.cli.learning import learning_options, refuse_other_settings
-from stream_rtm.cli.options import json_option, option, print_result
+from stream_rtm.cli.options import json_option, option
 from stream_rtm.cli.paths import Destination, LocalPath
+from stream_rtm.cli.printing import print_result
 from stream_rtm.cli.reading import Log, log_options
 from stream_rtm.cli.streaming import streaming, wait_for_interrupt
 from stream_rtm.cli.streaming_options import duration_option, serving_options, speed_option

@@ -10,8 +10,9 @@ import click
 from stream_rtm.cli.evaluate import protocol_option
 from stream_rtm.cli.extras import require_extra
 from stream_rtm.cli.learning import learning_options
-from stream_rtm.cli.options import json_option, print_result
+from stream_rtm.cli.options import json_option
 from stream_rtm.cli.paths import Destination
+from stream_rtm.cli.printing import print_result
 from stream_rtm.cli.reading import Log, log_options
 from stream_rtm.files import replacing
 

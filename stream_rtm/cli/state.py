@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from stream_rtm.cli.options import json_option, print_result
+from stream_rtm.cli.options import json_option
 from stream_rtm.cli.paths import Destination, LocalPath
+from stream_rtm.cli.printing import print_result
 from stream_rtm.cli.service import only_process, require, service_options, store_of
 from stream_rtm.errors import StreamRtmError
 

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 import click
 
 from stream_rtm.cli.learning import learning_options
-from stream_rtm.cli.options import json_option, option, print_result
+from stream_rtm.cli.options import json_option, option
 from stream_rtm.cli.paths import Destination
+from stream_rtm.cli.printing import print_result
 from stream_rtm.cli.reading import Log, log_options
 
 if TYPE_CHECKING:
