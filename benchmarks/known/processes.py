@@ -80,6 +80,9 @@ PROCESSES: dict[str, Callable[[Generator, int], pl.DataFrame]] = {
     "every ten days, with a cut-off": _one_batch(every(10), 400, 1),
     "fortnightly": _one_batch(every(14), 500),
     "the 1st and the 15th": _one_batch(monthly(1, 15), 500),
+    "the 5th and the 10th, after two weeks' work": lambda rng, cases: route(
+        rng, cases, 700, work(14), batches(monthly(5, 10))
+    ),
     "the 25th": _one_batch(monthly(25), 700),
     "the month's last working day": _one_batch(monthly(0, roll="backward"), 700, 1),
     "weekly, and then monthly": lambda rng, cases: route(

@@ -68,8 +68,7 @@ class Batches(NamedTuple):
 
 
 def _regular(segment: np.record, view: np.void, share: float, now_us: int) -> Batch:
-    weekly_s = [slot_in_s(segment, slot, now_us) for slot in range(segment.weekly_slots)]
-    slots_s = weekly_s or [view["next_batch_in_s"]]
+    slots_s = [slot_in_s(segment, slot, now_us) for slot in range(segment.slots)]
     timetable = Timetable(
         share > _FOLLOW_LOTS,
         np.tile(slots_s, (PATHS, 1)),

@@ -1,5 +1,7 @@
 """Batches that keep to the calendar: twice a month, once, or every few months, perhaps moved off weekends."""
 
+from typing import NamedTuple
+
 from numpy.typing import NDArray
 
 from stream_rtm.compiled import inner
@@ -14,24 +16,38 @@ STAY, BACK, ON = 0, -1, 1
 """Where a batch goes that falls on a weekend."""
 
 
+class Calendar(NamedTuple):
+    days: int
+    """The batches in one cycle; 0 if no calendar fits as well as a fixed interval does."""
+    error_us: float
+    """How far past batches lie from it, on average."""
+    next_us: int
+    then_us: int
+    cycle_us: int
+    """From the next batch to the one after it on the same day of the month."""
+
+
+NONE = Calendar(0, 0.0, 0, 0, 0)
+
+
 @inner
-def fit(moments_us: NDArray) -> tuple[bool, float, int, int]:
-    """Whether a calendar fits as well as a fixed interval does, its mean error, and its next two batches."""
+def fit(moments_us: NDArray) -> Calendar:
     count = min(len(moments_us), MOST)
     if count < FEWEST:
-        return False, 0.0, 0, 0
+        return NONE
     interval_us, uneven_us = (moments_us[0] - moments_us[count - 1]) / (count - 1), 0.0
     for i in range(1, count):
         uneven_us += abs(moments_us[i - 1] - moments_us[i] - interval_us) / (count - 1)
     if round(2 * interval_us / MONTH_US) == 1 and count >= 2 * FEWEST:
-        error_us, next_us, _ = _fit_day(moments_us, 1, 2, 1)
+        error_us, next_us, again_us = _fit_day(moments_us, 1, 2, 1)
         other_error_us, then_us, _ = _fit_day(moments_us, 0, 2, 1)
-        error_us = (error_us + other_error_us) / 2
+        found = Calendar(2, (error_us + other_error_us) / 2, next_us, then_us, again_us - next_us)
     elif round(interval_us / MONTH_US):
         error_us, next_us, then_us = _fit_day(moments_us, 0, 1, round(interval_us / MONTH_US))
+        found = Calendar(1, error_us, next_us, then_us, then_us - next_us)
     else:
-        return False, 0.0, 0, 0
-    return error_us <= min(uneven_us, LOOSEST_US) and next_us < then_us, error_us, next_us, then_us
+        return NONE
+    return found if found.error_us <= min(uneven_us, LOOSEST_US) and found.next_us < found.then_us else NONE
 
 
 @inner

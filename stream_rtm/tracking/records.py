@@ -148,8 +148,8 @@ SEGMENT = _fields(
     ("ibia_std_s", "f8"),
     ("cutoff_s", "f8"),
     ("cycle_s", "f8"),
-    ("weekly_slots", "i8"),
-    ("is_monthly", "i8"),
+    ("slots", "i8"),  # the batches in one cycle
+    ("repeats", "i8"),  # see `timetable.Repeats`
     ("spread", "f8"),
     ("slot_us", "i8", (SLOTS,)),  # a past batch of each weekly slot, or the next two monthly ones
     ("slot_cutoff_s", "f8", (SLOTS,)),

@@ -61,7 +61,7 @@ def _measure_hold_ups(shared: Shared, held_s: NDArray) -> None:
         segment = shared.segments[row]
         share = end_batches.batch_share(segment)
         exits, waits_s = _load(shared.header[0], segment)
-        intervals_s = segment.cycle_s / max(segment.weekly_slots, 1) * exits
+        intervals_s = segment.cycle_s / max(segment.slots, 1) * exits
         if segment.batches >= 2 and share >= TIMED_SHARE and intervals_s >= TIMED_CYCLE * waits_s:
             held_s[row] = share**2 * min(intervals_s, waits_s)
 

@@ -1,6 +1,7 @@
 """When a segment's next batches at end will run: weekly, monthly, or at a smoothed interval."""
 
 import math
+from enum import IntEnum
 
 from stream_rtm.compiled import inner
 from stream_rtm.events import DAY_US, SECOND_US, WEEK_US
@@ -23,53 +24,61 @@ UNDER_WAY = 0.25
 """A run that is not over yet is taken for the next batch once it has this part of the last one's size."""
 
 
+class Repeats(IntEnum):
+    BY_INTERVAL = 0
+    WEEKLY = 1
+    MONTHLY = 2
+
+
 @inner
 def revise(header: Record, segment: Record) -> None:
     """Work out the timetable after a new batch."""
-    segment.weekly_slots = weekly.find_slots(segment)
-    is_monthly, error_us, next_us, then_us = monthly.fit(segment.batch_us[: segment.batches])
-    segment.is_monthly = is_monthly and not segment.weekly_slots
-    if segment.weekly_slots:
+    weekly_slots, calendar = weekly.find_slots(segment), monthly.fit(segment.batch_us[: segment.batches])
+    if weekly_slots:
+        segment.repeats, segment.slots = Repeats.WEEKLY.value, weekly_slots
         segment.cycle_s, segment.spread = WEEK_US / SECOND_US, 0.0
-    elif is_monthly:
-        segment.slot_us[0], segment.slot_us[1] = next_us, then_us
-        segment.cycle_s, segment.spread = (then_us - next_us) / SECOND_US, error_us / (then_us - next_us)
+    elif calendar.days:
+        segment.repeats, segment.slots = Repeats.MONTHLY.value, calendar.days
+        segment.slot_us[0], segment.slot_us[1] = calendar.next_us, calendar.then_us
+        segment.cycle_s, segment.spread = calendar.cycle_us / SECOND_US, calendar.error_us / calendar.cycle_us
     else:
+        segment.repeats, segment.slots = Repeats.BY_INTERVAL.value, 1
         segment.cycle_s = _interval_s(segment, 0.0)
         segment.spread = _spread(segment)
-    if not segment.weekly_slots:
-        segment.slot_cutoff_s[0] = _cutoff_s(segment)
+    if not weekly_slots:
+        segment.slot_cutoff_s[0] = segment.slot_cutoff_s[1] = _cutoff_s(segment)
     grace_s = GRACE * segment.cycle_s + (DATES_GRACE_S if header.resolution_us >= DAY_US else 0.0)
-    for slot in range(max(segment.weekly_slots, 1) if segment.batches > 1 else 0):
+    for slot in range(segment.slots if segment.batches > 1 else 0):
         segment.slot_cutoff_s[slot] -= grace_s
 
 
 @inner
 def slot_in_s(segment: Record, slot: int, now_us: int) -> float:
-    """Time to the next batch of one slot of the cycle, or NaN if there is no such slot."""
-    if slot < segment.weekly_slots:
+    """Time to the next batch of one slot of the cycle, or NaN if there have been too few to tell."""
+    if segment.repeats == Repeats.WEEKLY.value:
         # A batch that ran early must not be expected again at its usual hour.
         after_us = max(now_us, segment.batch_us[0] + DAY_US // 2)
         return (after_us - now_us + (segment.slot_us[slot] - after_us) % WEEK_US) / SECOND_US
-    if slot > 0 or segment.batches < 2:
+    if segment.batches < 2:
         return math.nan
     is_under_way = segment.run.size >= max(runs.MIN_SIZE, UNDER_WAY * segment.batch_size[0])
     last_us = segment.run.first_us if is_under_way else segment.batch_us[0]
     since_s = (now_us - last_us) / SECOND_US
-    if segment.is_monthly:
-        has_run = is_under_way and (segment.slot_us[0] - last_us) / SECOND_US < segment.cycle_s / 4
-        due_s = (segment.slot_us[1 if has_run else 0] - now_us) / SECOND_US
+    quarter_s = segment.cycle_s / segment.slots / 4
+    if segment.repeats == Repeats.MONTHLY.value:
+        has_run = slot == 0 and is_under_way and (segment.slot_us[0] - last_us) / SECOND_US < quarter_s
+        due_s = (segment.slot_us[slot] - now_us) / SECOND_US + has_run * segment.cycle_s
     else:
         due_s = _interval_s(segment, since_s) - since_s
         due_s = min(segment.cycle_s - since_s, 0.0) if math.isnan(due_s) else due_s
-    return due_s if due_s > 0 else min(max(-due_s, segment.spread * segment.cycle_s), segment.cycle_s / 4)
+    return due_s if due_s > 0 else min(max(-due_s, segment.spread * segment.cycle_s), quarter_s)
 
 
 @inner
 def batch_in_s(segment: Record, now_us: int, is_arriving: bool) -> float:
     """Time to the first forecast batch, or to the first whose cut-off a case that `is_arriving` meets."""
     soonest = math.nan
-    for slot in range(max(segment.weekly_slots, 1)):
+    for slot in range(segment.slots):
         due, not_before_s = slot_in_s(segment, slot, now_us), is_arriving * segment.slot_cutoff_s[slot]
         if due < not_before_s:
             due += math.ceil((not_before_s - due) / segment.cycle_s) * segment.cycle_s

@@ -99,7 +99,7 @@ def _describe_timetable(segment: Record, now_us: int, view: Record) -> None:
     view.source, view.target = segment.source, segment.target
     view.since_s = (now_us - segment.batch_us[0]) / SECOND_US
     view.cycle_s, view.spread = segment.cycle_s, segment.spread
-    for slot in range(max(segment.weekly_slots, 1)):
+    for slot in range(segment.slots):
         view.slots_s[slot] = timetable.slot_in_s(segment, slot, now_us)
         view.cutoffs_s[slot] = segment.slot_cutoff_s[slot]
 

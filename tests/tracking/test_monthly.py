@@ -29,12 +29,13 @@ def test_months_start_when_numpy_says(month):
 
 
 @pytest.mark.parametrize(
-    ("months", "days"), [(1, [25]), (1, [1]), (1, [0]), (3, [-2]), (1, [0, 15]), (1, [30])]
+    ("months", "days"), [(1, [25]), (1, [1]), (1, [0]), (3, [-2]), (1, [0, 15]), (1, [5, 10]), (1, [30])]
 )
 def test_the_next_two_batches_are_forecast_exactly(months, days):
     for first_month in range(600, 640):
         times_us = moments_us(first_month, months, days, None)
-        assert fit(times_us[15::-1].copy()) == (True, 0, times_us[16], times_us[17])
+        cycle_us = times_us[16 + len(days)] - times_us[16]
+        assert fit(times_us[15::-1].copy()) == (len(days), 0, times_us[16], times_us[17], cycle_us)
 
 
 @pytest.mark.parametrize("roll", ["forward", "backward"])
@@ -42,9 +43,9 @@ def test_the_next_two_batches_are_forecast_exactly(months, days):
 @pytest.mark.parametrize("utc_hour", [12, -1, 26], ids=["London noon", "Rome midnight", "New York evening"])
 def test_a_batch_that_avoids_weekends_is_expected_to_go_on_doing_so(roll, day, utc_hour):
     series = [moments_us(first_month, 1, [day], roll, utc_hour) for first_month in range(600, 640)]
-    assert np.mean([fit(times_us[15::-1].copy())[2] == times_us[16] for times_us in series]) > 0.9
+    assert np.mean([fit(times_us[15::-1].copy()).next_us == times_us[16] for times_us in series]) > 0.9
 
 
 @pytest.mark.parametrize("days", [14, 28, 30, 35])
 def test_a_fixed_interval_is_not_taken_for_a_calendar(days):
-    assert not fit(np.arange(16, 0, -1) * days * DAY_US)[0]
+    assert not fit(np.arange(16, 0, -1) * days * DAY_US).days
