@@ -11,7 +11,7 @@ from stream_rtm.logs.simulator import Simulation
 from stream_rtm.runtime.feeder import as_json
 from stream_rtm.runtime.outages import OutageError
 from stream_rtm.runtime.outlet import Outlet
-from tests.runtime.rig import wait_for
+from tests.runtime.rig import TAKE_OVER_S, wait_for
 from tests.runtime.victim import STEPS
 
 DURABLE = {"appendonly": "yes", "appendfsync": "always"}
@@ -91,6 +91,7 @@ class Faults:
 
 def check_preloaded(rig, events, disturb):
     """Without learning, the forecasts and the final state are those of an undisturbed run."""
+    rig.service.session_timeout_s = TAKE_OVER_S
     rig.feed(events)
     disturb()
     disturbed = rig.done()
@@ -109,6 +110,7 @@ def check_preloaded(rig, events, disturb):
 
 def check_live(rig, events, disturb):
     """With learning and a live feed, no event is lost and none gets two different forecasts."""
+    rig.service.session_timeout_s = TAKE_OVER_S
     enough, fed = Event(), []
 
     def feed():

@@ -30,6 +30,10 @@ from stream_rtm.runtime.worker import Worker
 from stream_rtm.tables import Snapshot
 
 PATIENCE_S = 180
+SESSION_S = 45
+"""So long that a busy machine does not make a worker give up its processes in the middle of a test."""
+TAKE_OVER_S = 3
+"""The session timeout for tests that wait for it to run out."""
 
 
 def wait_for(condition, what="the condition"):
@@ -66,7 +70,7 @@ class Rig:
         self.model.save(self.folder / "model")
         self.process = Process(**{"model": str(self.folder / "model"), "learn": False} | settings).named(name)
         self.service = Service(
-            kafka=kafka, redis=redis_url, group=name, session_timeout_s=3, processes=[self.process]
+            kafka=kafka, redis=redis_url, group=name, session_timeout_s=SESSION_S, processes=[self.process]
         )
         self.cluster, self.store = Cluster(kafka), Store(connect(redis_url), name)
         self.cluster.topic(self.process.topic, partitions)

@@ -7,7 +7,7 @@ from polars.testing import assert_frame_equal
 from stream_rtm import Engine, StreamRtmError
 from stream_rtm.runtime import blocks
 from tests.runtime.faults import later_events
-from tests.runtime.rig import wait_for
+from tests.runtime.rig import TAKE_OVER_S, wait_for
 from tests.services import Kafka
 
 
@@ -17,7 +17,7 @@ def count(rig):
 
 def run_with_agents(rig, events, parts=3):
     """Two agents, one of which is killed with blocks still to answer."""
-    rig.service.role = "tracker"
+    rig.service.role, rig.service.session_timeout_s = "tracker", TAKE_OVER_S
     agents = [rig.spawn("agent") for _ in range(2)]
     for agent in agents:
         wait_for(lambda agent=agent: "Answering" in agent.log.read_text(), "an agent to join")
