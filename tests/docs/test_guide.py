@@ -3,12 +3,12 @@
 import os
 import shlex
 import signal
-import socket
 import subprocess
 import sys
 from contextlib import suppress
 
 from tests.docs.pages import GUIDE, ROOT, examples
+from tests.services import free_port
 
 PATIENCE_S = 600
 
@@ -19,8 +19,7 @@ def test_the_guide_leads_to_a_running_service(kafka, redis_url, tmp_path):
     command.write_text(f'#!/bin/sh\nexec {python} -m stream_rtm "$@"\n')
     command.chmod(0o700)
     steps = [text if kind == "sh" else f"{python} - <<'END'\n{text}END\n" for kind, text in examples(GUIDE)]
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        script = "".join(steps).replace("8000", str(free.getsockname()[1]))
+    script = "".join(steps).replace("8000", str(free_port()))
     variables = {"KAFKA_BOOTSTRAP": kafka, "REDIS_URL": redis_url, "PYTHONPATH": str(ROOT)}
     variables |= {"PATH": f"{tmp_path}:{os.environ['PATH']}", "no_proxy": "localhost"}
     with subprocess.Popen(
