@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from stream_rtm.compiled import compiled
 from stream_rtm.learning.answers import ANSWER, EXPERTS
-from stream_rtm.learning.calibration import Calibration
+from stream_rtm.learning.calibration import Calibration, grain_of
 from stream_rtm.learning.labels import Labels
 from stream_rtm.learning.lulls import Lulls
 from stream_rtm.learning.record import known_errors
@@ -55,10 +55,11 @@ class Blend(msgspec.Struct):
         weights = FAVOUR * np.exp(-SHARPNESS * (loss - loss.min(axis=1, keepdims=True)))
         said, truth_s = said.take(rows), lulls.shrink(basics, labels.remaining_s)[rows]
         said["remaining_s"] = lulls.shrink(basics.take(rows), said["remaining_s"])
+        longest_s, grain_s = float(basics["elapsed_s"].max()), grain_of(labels.exposure_s[~labels.is_latest])
         return cls(
             States(labels.states.activities, []),
             weights / weights.sum(axis=1, keepdims=True),
-            Calibration.fit(said, truth_s, weight, activity, count, float(basics["elapsed_s"].max())),
+            Calibration.fit(said, truth_s, weight, activity, count, longest_s, grain_s),
             KNEE * float(truth_s.mean()) + 1,
         )
 

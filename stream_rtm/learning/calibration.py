@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_rtm.compiled import compiled
+from stream_rtm.events import DAY_S
 from stream_rtm.learning import groups
 from stream_rtm.learning.paths import LEVELS
 from stream_rtm.tracking.tracked import as_numbers
@@ -28,6 +29,9 @@ MIN_ROWS = 100
 USUAL_MISS = (0.025, 0.975)
 UNLIMITED_S, BY_PATHS = 1e12, -1.0
 ENDS = np.array(LEVELS[::2])
+GRAINS_S = {DAY_S: 3600.0, 3600: 0.0, 60: 0.0, 1: 0.0}
+"""The units that timestamps come in, and how far daylight saving moves a time off them."""
+ON_THE_GRAIN = 0.95
 
 
 class Calibration(msgspec.Struct):
@@ -40,6 +44,8 @@ class Calibration(msgspec.Struct):
     upper_factor: float = 1.0
     longest_s: float = UNLIMITED_S
     """No interval reaches past the longest that a case has been seen to last."""
+    grain_s: int = 0
+    """In a log of dates, say, every truth is whole days. An end a hair short of one would miss them all."""
 
     @classmethod
     def blank(cls) -> Calibration:
@@ -47,8 +53,9 @@ class Calibration(msgspec.Struct):
 
     @classmethod
     def fit(
-        cls, said: NDArray, truth_s: NDArray, weight: NDArray, activity: NDArray, count: int, longest_s: float
-    ) -> Calibration:
+        cls, said: NDArray, truth_s: NDArray, weight: NDArray, activity: NDArray, count: int,
+        longest_s: float, grain_s: int,
+    ) -> Calibration:  # fmt: skip
         """The upper factor goes only half way: the present model has already learned from the long misses."""
         forecast_s, missed_s = said["remaining_s"], truth_s - said["remaining_s"]
         least = groups.quantiles(np.abs(missed_s) / (forecast_s + 1), weight, activity, count, 0.5)
@@ -60,7 +67,7 @@ class Calibration(msgspec.Struct):
 
         def losses(limits_s: NDArray) -> NDArray:
             tried = as_numbers(said).copy().view(said.dtype)[:, 0]
-            cls(least, limits_s, *factors, longest_s).apply(activity, tried)
+            cls(least, limits_s, *factors, longest_s, grain_s).apply(activity, tried)
             short_s = truth_s - np.array([tried["lower_s"], tried["upper_s"]])
             loss = np.maximum(ENDS[:, None] * short_s, (ENDS[:, None] - 1) * short_s) * weight
             return np.transpose([np.bincount(activity, end, count) for end in loss])
@@ -69,11 +76,23 @@ class Calibration(msgspec.Struct):
         choices_s = [np.full((count, 2), UNLIMITED_S), usual_s, np.full((count, 2), BY_PATHS)]
         found = np.array([losses(limits_s) for limits_s in choices_s])
         found[0] *= NARROWED * (np.bincount(activity, weight, count)[:, None] >= MIN_ROWS)
-        return cls(least, np.choose(found.argmin(axis=0), choices_s), *factors, longest_s)
+        return cls(least, np.choose(found.argmin(axis=0), choices_s), *factors, longest_s, grain_s)
 
     def apply(self, activity: NDArray[np.int64], answers: NDArray) -> None:
         factors = self.lower_factor, self.upper_factor
         _set_ends(self.least_room, self.limits_s, *factors, self.longest_s, activity, answers)
+        if self.grain_s:
+            _round_ends(self.grain_s, GRAINS_S[self.grain_s], answers)
+
+
+def grain_of(waits_s: NDArray[np.float64]) -> int:
+    """The coarsest unit that nearly all of these are whole in, or 0."""
+    waits_s = waits_s[waits_s > 0]
+    for grain_s, shift_s in GRAINS_S.items() if len(waits_s) else ():
+        off_s = np.abs(waits_s - np.maximum(np.rint(waits_s / grain_s), 1) * grain_s)
+        if np.mean((off_s == 0) | (off_s == shift_s)) >= ON_THE_GRAIN:
+            return grain_s
+    return 0
 
 
 @compiled
@@ -92,3 +111,15 @@ def _set_ends(
         answer.lower_s = max(lower_s, forecast_s - max(below_s, least_s))
         room_s = min(upper_factor * max(answer.raw_upper_s - forecast_s, least_s), max(above_s, least_s))
         answer.upper_s = max(min(forecast_s + room_s, longest_s), forecast_s)
+
+
+@compiled
+def _round_ends(grain_s: int, shift_s: float, answers: NDArray) -> None:
+    for i in range(len(answers)):
+        answer = answers[i]
+        lower_s, upper_s = (
+            np.rint(answer.lower_s / grain_s) * grain_s,
+            np.rint(answer.upper_s / grain_s) * grain_s,
+        )
+        answer.lower_s = min(max(lower_s - shift_s, 0.0), answer.remaining_s)
+        answer.upper_s = max(upper_s + (upper_s > 0) * shift_s, answer.remaining_s)

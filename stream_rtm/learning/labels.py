@@ -10,6 +10,7 @@ from stream_rtm.config import Settings
 from stream_rtm.events import SECOND_US
 from stream_rtm.learning import groups
 from stream_rtm.learning.endings import fit_ending, kinds_of
+from stream_rtm.learning.quiet import running_time_us
 from stream_rtm.learning.sample import Lesson
 from stream_rtm.learning.states import States
 from stream_rtm.learning.walks import DONOR, WALK, Chains, Donors, walk_on
@@ -33,8 +34,8 @@ class Labels:
         self.case = np.cumsum(self.is_latest) - self.is_latest
         self.next_code = np.where(self.is_latest, np.nan, np.roll(seen.basics["activity"], -1))
         """The tracker's code of the next activity."""
-        self.age_s = (max(lesson.now_us, seen.time_us.max()) - seen.time_us) / SECOND_US
-        waits_s = (np.roll(seen.time_us, -1) - seen.time_us) / SECOND_US
+        times_us = running_time_us(seen, max(lesson.now_us, seen.time_us.max()), names.layout.step_us)
+        self.age_s, waits_s = (times_us[-1] - times_us[:-1]) / SECOND_US, np.diff(times_us) / SECOND_US
         self.exposure_s = np.where(self.is_latest, self.age_s, waits_s)
         """The wait to the next event, or the silence so far."""
         # A history of whole cases ends with the slowest alone, so an event is only as recent as its case.

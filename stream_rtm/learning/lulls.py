@@ -6,23 +6,14 @@ from functools import cached_property
 
 import msgspec
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from stream_rtm.compiled import compiled, inlined, inner
-from stream_rtm.events import DAY_S, DAY_US
+from stream_rtm.events import DAY_S
 from stream_rtm.learning.labels import Labels
+from stream_rtm.learning.quiet import YEAR_DAYS, quiet_days
 from stream_rtm.tracking.records import Record
 
-YEAR_DAYS = 365
-NEARBY_WEEKS = 5
-"""A day is compared with the same weekday this many weeks either way."""
-QUIET = 0.3
-"""A week is in a lull if it has less than this part of the usual number of events."""
-BUSY = 0.85
-"""No day counts for more than this quantile of them, or the weeks between two batches would look quiet."""
-MIN_WEEKLY_EVENTS = 40
-MIN_DAYS = 5
 MIN_CASES = 10
 STANDARD_ERRORS = 2
 """Allowing for a lull must lower the error of the cases that ran into it by this much."""
@@ -37,7 +28,7 @@ class Lulls(msgspec.Struct, dict=True):
     def fit(cls, labels: Labels, usual_s: NDArray) -> Lulls:
         """`usual_s` is each event's remaining time if nothing holds it up. Each lull is judged alone."""
         seen, hold_ups = labels.lesson.seen, dict[int, float]()
-        for days in _runs(_quiet_days(seen.time_us // DAY_US, seen.basics["seq"] > 1)):
+        for days in _runs(quiet_days(seen.time_us, seen.basics["seq"] > 1)):
             stopped_s = cls(dict.fromkeys(days, 1.0)).stretch(seen.basics, usual_s)
             rows = np.flatnonzero(
                 (stopped_s > usual_s + DAY_S) & ~labels.is_latest & (labels.age_s > 2 * stopped_s)
@@ -127,26 +118,3 @@ def _runs(days: list[int]) -> list[list[int]]:
     if len(runs) > 1 and (days[0], days[-1]) == (0, YEAR_DAYS - 1):
         runs[0] += runs.pop()
     return runs
-
-
-def _quiet_days(day: NDArray[np.int64], is_work: NDArray[np.bool_]) -> list[int]:
-    """The days of the year that were quiet in most of the years that can tell."""
-    first, span = int(np.quantile(day, 0.001)), 14 * NEARBY_WEEKS + 1
-    counts = np.bincount(day[is_work & (day >= first)] - first)
-    if len(counts) < YEAR_DAYS // 2:
-        return []
-    counts = np.minimum(counts, np.quantile(counts, BUSY))
-    weekly = sliding_window_view(counts, 7).sum(axis=1)
-    usual = np.median(sliding_window_view(weekly, span)[:, ::7], axis=1)
-    can_tell = usual >= MIN_WEEKLY_EVENTS
-    is_quiet = can_tell & (weekly[span // 2 : -(span // 2)] < QUIET * usual)
-    # Weeks are known by their first day, and a day belongs to seven of them.
-    is_quiet, can_tell = (np.convolve(weeks, np.ones(7)) > 0 for weeks in (is_quiet, can_tell))
-    # A working day at the edge of a quiet week is not part of the lull, nor is a weekend beyond it.
-    is_quiet &= counts[span // 2 :][: len(is_quiet)] < QUIET * np.pad(usual, 3, "edge") / 5
-    run = np.ones(MIN_DAYS)
-    is_quiet = np.convolve(np.convolve(is_quiet, run, "valid") == MIN_DAYS, run) > 0
-    dates = (first + span // 2 + np.arange(len(is_quiet))).astype("datetime64[D]")
-    year_day = np.minimum((dates - dates.astype("datetime64[Y]")).astype(np.int64), YEAR_DAYS - 1)
-    quiet, told = (np.bincount(year_day, flags, YEAR_DAYS) for flags in (is_quiet, can_tell))
-    return np.flatnonzero(2 * quiet > told).tolist()

@@ -3,8 +3,11 @@
 import numpy as np
 import pytest
 
+import stream_rtm
+from stream_rtm import Engine
 from stream_rtm.learning.answers import ANSWER
-from stream_rtm.learning.calibration import Calibration
+from stream_rtm.learning.calibration import Calibration, grain_of
+from tests.making import DAY_S, events_of
 
 ROWS = 20_000
 ONE_ACTIVITY = np.zeros(ROWS, np.int64)
@@ -18,7 +21,7 @@ def answers_of(lower_s, remaining_s, upper_s):
 
 
 def calibrated(answers, truth_s):
-    Calibration.fit(answers, truth_s, np.ones(ROWS), ONE_ACTIVITY, 1, 1e12).apply(ONE_ACTIVITY, answers)
+    Calibration.fit(answers, truth_s, np.ones(ROWS), ONE_ACTIVITY, 1, 1e12, 0).apply(ONE_ACTIVITY, answers)
     return answers
 
 
@@ -59,3 +62,33 @@ def test_the_interval_follows_the_paths_where_only_some_cases_may_miss_a_batch()
     answers["paths_upper_s"] = np.where(may_miss, 7e5, 1e5)
     upper_s = calibrated(answers, np.where(may_miss & (rng.random(ROWS) < 0.4), 7e5, 1e5))["upper_s"]
     assert upper_s[~may_miss].max() < 1.1e5 < 6e5 < upper_s[may_miss].min()
+
+
+@pytest.mark.parametrize("grain_s", [60, DAY_S])
+def test_the_interval_holds_quick_cases_whose_times_are_whole_units(grain_s):
+    rng = np.random.default_rng(0)
+    starts = rng.uniform(0, 300, 1500)
+    rows = [
+        (f"c{number}", activity, int(start + later) * grain_s)
+        for number, start in enumerate(starts)
+        for activity, later in (("open", 0), ("close", rng.uniform(0, 0.8)))
+    ]
+    model = stream_rtm.train(events_of(sorted(rows, key=lambda row: row[2])))
+    (found,) = Engine(model, learn=False).process(events_of([("new", "open", 301 * grain_s)])).to_dicts()
+    assert found["lower_s"] == 0
+    assert grain_s <= found["upper_s"] < 1.1 * grain_s
+
+
+@pytest.mark.parametrize(
+    ("waits_s", "grain_s"),
+    [
+        ([0, DAY_S, 60 * DAY_S + 3600, DAY_S - 3600], DAY_S),
+        ([0, 3600, 3600], 3600),
+        ([120, 3600], 60),
+        ([1, 60], 1),
+        ([0.25, 1], 0),
+        ([0, 0], 0),
+    ],
+)
+def test_the_grain_is_the_coarsest_unit_that_fits(waits_s, grain_s):
+    assert grain_of(np.array(waits_s, float)) == grain_s

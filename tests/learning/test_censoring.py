@@ -8,9 +8,10 @@ import pytest
 import stream_rtm
 from stream_rtm import Engine
 from stream_rtm.config import Settings
+from stream_rtm.events import DAY_US
 from stream_rtm.learning.endings import fit_ending
 from stream_rtm.learning.labels import Labels
-from stream_rtm.learning.lulls import _quiet_days
+from stream_rtm.learning.quiet import quiet_days
 from tests.making import DAY_S, events_of
 
 
@@ -82,11 +83,30 @@ def test_a_quiet_spell_that_holds_no_case_up_is_not_taken_for_the_shutdown():
     assert forecast(model, "open", 366 + 197)["remaining_s"] / DAY_S == pytest.approx(19, abs=4)
 
 
+@pytest.mark.parametrize(("stop_days", "days_since"), [(120, 0.5), (120, 6), (20, 3)])
+def test_a_standstill_says_nothing_about_the_cases_after_it(stop_days, days_since):
+    rng, now = random.Random(4), 150 + stop_days + days_since
+    times = [(start, start + rng.uniform(4, 6)) for start in np.linspace(0, 160, 2000)]
+    times = [[day + stop_days * (day > 150) for day in case] for case in times]
+    model = stream_rtm.train(history_of([[("open", a), ("close", b)] for a, b in times], now))
+    found = forecast(model, "open", now)
+    assert found["remaining_s"] / DAY_S == pytest.approx(5, abs=0.5)
+    assert found["upper_s"] / DAY_S < 7
+
+
+@pytest.mark.parametrize("seasons", [1, 3])
+def test_a_silence_that_the_cases_always_wait_through_is_no_standstill(seasons):
+    starts = np.linspace(0, 5, 300)
+    cases = [[("open", a), ("close", a + 80)] for season in range(seasons) for a in starts + 100 * season]
+    model = stream_rtm.train(history_of(cases, 1000))
+    assert forecast(model, "open", 100 * seasons)["remaining_s"] / DAY_S == pytest.approx(80, abs=5)
+
+
 @pytest.mark.parametrize("period_days", [10, 14])
 def test_the_days_between_two_batches_are_no_lull(period_days):
     work = np.random.default_rng(0).uniform(0, 500, 6000)
     days = np.append(work[:1200], np.ceil(work / period_days) * period_days).astype(int)
-    assert _quiet_days(days, np.ones(len(days), bool)) == []
+    assert quiet_days(days * DAY_US, np.ones(len(days), bool)) == []
 
 
 def test_a_new_way_of_ending_does_not_pass_for_ever_longer_waits():
