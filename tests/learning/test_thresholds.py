@@ -31,6 +31,16 @@ def a_rule_for_small_values(rng, cases, share):
     return -amount, happens
 
 
+def a_score(rng, cases, share):
+    score = rng.integers(1, 11, cases).astype(float)
+    return score, score >= 7
+
+
+def a_rounded_amount(rng, cases, share):
+    amount = 500 * np.ceil(rng.lognormal(7.5, 0.8, cases) / 500)
+    return amount, amount >= 3000
+
+
 def produced(value):
     def draw(rng, cases, share):
         happens = rng.random(cases) < share
@@ -51,6 +61,22 @@ PRODUCED = {
 def test_rules_are_told_from_what_an_outcome_produces(cases, share):
     assert min(excused(rule, cases, share) for rule in (a_rule, a_rule_for_small_values)) >= 0.9 * len(SEEDS)
     slipped = {name: excused(produced(value), cases, share) for name, value in PRODUCED.items()}
+    assert max(slipped.values()) <= 0.05 * len(SEEDS), slipped
+
+
+COARSELY_PRODUCED = {
+    "a count or 0": lambda rng, cases, happens: rng.integers(1, 9, cases) * happens,
+    "a rounded blur": lambda rng, cases, happens: (rng.normal(0, 1, cases) + 5 * happens).round(),
+    "two lists of codes": lambda rng, cases, happens: rng.integers(5, size=cases) + 10 * happens,
+    "adjoining codes": lambda rng, cases, happens: rng.integers(5, size=cases) + 5 * happens,
+    "a rounded fee": lambda rng, cases, happens: (rng.lognormal(6, 1, cases) / 500 + 3 * happens).round(),
+}
+
+
+@pytest.mark.parametrize(("cases", "share"), [(1000, 0.2), (4000, 0.3)])
+def test_coarse_rules_are_told_from_what_an_outcome_produces(cases, share):
+    assert min(excused(rule, cases, share) for rule in (a_score, a_rounded_amount)) >= 0.9 * len(SEEDS)
+    slipped = {name: excused(produced(value), cases, share) for name, value in COARSELY_PRODUCED.items()}
     assert max(slipped.values()) <= 0.05 * len(SEEDS), slipped
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from stream_rtm.learning.screening.sample import Floats, Mask
+from stream_rtm.learning.screening.sample import FEWEST, Floats, Mask
 
 FEWEST_NEAR, NEAR_SHARE = 25, 0.03
 """The cases that count as next to a threshold on each side: this many, or this part of all if more."""
@@ -14,6 +14,10 @@ UNEVEN = 2.5
 """Values may lie this many times further apart on one side than on the other."""
 THINNER = 1.5
 """And this many times further apart at the threshold than in the middle of the thinner side."""
+FEWEST_STEPS = 6
+"""A number with fewer values than this is a flag or a class, and has no run to judge."""
+CHANCE = 2.5
+"""The standard errors by which the counts of a coarse number may stray from a smooth run."""
 
 
 def follow_a_threshold(values: Floats, happens: Mask) -> Mask:
@@ -27,7 +31,11 @@ def follow_a_threshold(values: Floats, happens: Mask) -> Mask:
     values = values[order]
     cuts = ((outcome, _best_cut(values, outcome)) for outcome in happens[order].T)
     return np.array(
-        [_jumps(outcome, cut, near) and _is_smooth(values, cut, near) for outcome, cut in cuts], np.bool_
+        [
+            _jumps(outcome, cut, near) and (_is_smooth(values, cut, near) or _is_smooth_in_steps(values, cut))
+            for outcome, cut in cuts
+        ],
+        np.bool_,
     )
 
 
@@ -53,3 +61,18 @@ def _is_smooth(values: Floats, cut: int, near: int) -> bool:
         and across < THINNER * max(middles)
         and gaps[near - 1] < THINNER * np.delete(gaps, near - 1).max()
     )
+
+
+def _is_smooth_in_steps(values: Floats, cut: int) -> bool:
+    """For a score or a rounded amount: even steps across the threshold, and counts that keep their trend."""
+    steps, counts = np.unique(values, return_counts=True)
+    above = int(np.searchsorted(steps, values[cut]))
+    if len(steps) < FEWEST_STEPS or not 2 <= above <= len(steps) - 2:
+        return False
+    gaps, nearest = np.diff(steps[above - 2 : above + 2]), counts[above - 2 : above + 2]
+    if nearest.min() < FEWEST or not np.allclose(gaps, gaps[0], atol=0):
+        return False
+    before, across, after = np.diff(np.log(nearest))
+    error = np.sqrt((np.array([1, 9, 9, 1]) / 4 / nearest).sum())
+    has_valley = THINNER * nearest[1:3].mean() < min(counts[:above].max(), counts[above:].max())
+    return bool(abs(across - (before + after) / 2) <= min(CHANCE * error, np.log(UNEVEN)) and not has_valley)
