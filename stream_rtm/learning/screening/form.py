@@ -61,14 +61,18 @@ def _serial_number(readings: Readings) -> str | None:
     """Whole numbers that hardly repeat: with no typical size (hashes), or though packed close (counters).
 
     Amounts and measurements have a typical size, and are about as often equal as they are one apart.
+    One that is spread evenly over its range repeats as often as chance has it, which an identifier avoids.
     """
     numbers = readings.values.to_numpy()[readings.opens_case]
     distinct = np.unique(numbers)
     if len(distinct) < DISTINCT_SHARE * len(numbers) or (distinct != np.round(distinct)).any():
         return None
     even = correlation(distinct / np.abs(distinct).max(), np.linspace(0, 1, len(distinct))) >= EVEN_SPREAD
-    packed = np.sum(distinct[:-1] + 1 == distinct[1:]) >= FEWEST + 5 * (len(numbers) - len(distinct))
-    if not (even or packed):
+    repeats = len(numbers) - len(distinct)
+    by_chance = len(numbers) ** 2 / 2 / (float(distinct[-1]) - float(distinct[0]) + 1)
+    drawn = repeats > 0 and by_chance >= 1 and abs(repeats - by_chance) <= 3 * np.sqrt(by_chance)
+    packed = np.sum(distinct[:-1] + 1 == distinct[1:]) >= FEWEST + 5 * repeats
+    if not (packed or (even and not drawn)):
         return None
     return f"It is an identifier: {len(distinct):,} distinct whole numbers in {len(numbers):,} cases."
 
