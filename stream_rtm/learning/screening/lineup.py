@@ -42,9 +42,13 @@ class Lineup:
         before = compared._change_given_past(len(one))
         return 1 - left / before if before else 0.0
 
+    def in_order_of(self, fact: Fact) -> Ints:
+        """The events shown."""
+        return fact.order.compress(self.shown.take(fact.order))
+
     def without_strays(self, fact: Fact, may_stray: Mask) -> Lineup:
         """Hide the few events that stand out most between their neighbours, as unfinished cases would."""
-        order = fact.order[self.shown[fact.order]]
+        order = self.in_order_of(fact)
         before, here, after = order[:-2], order[1:-1], order[2:]
         detour = self._distance(before, here) + self._distance(here, after) - self._distance(before, after)
         detour[(fact.group[before] != fact.group[after]) | ~may_stray[here]] = 0
@@ -70,8 +74,9 @@ class Lineup:
 
     def _pairs(self, fact: Fact) -> tuple[Ints, Ints]:
         """Neighbours from different cases."""
-        order = fact.order[self.shown[fact.order]]
-        pairs = np.flatnonzero((np.diff(fact.group[order]) == 0) & (np.diff(self.sample.case[order]) != 0))
+        order = self.in_order_of(fact)
+        group, case = fact.group.take(order), self.sample.case.take(order)
+        pairs = np.flatnonzero((group[1:] == group[:-1]) & (case[1:] != case[:-1]))
         return order[pairs], order[pairs + 1]
 
     def _distance(self, one: Ints, other: Ints) -> Floats:

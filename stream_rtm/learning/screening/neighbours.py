@@ -6,13 +6,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from stream_rtm.learning.screening.branches import Branches
 from stream_rtm.learning.screening.facts import Fact, future_facts, past_facts, path_facts
 from stream_rtm.learning.screening.lineup import SUSPECT, Lineup
 from stream_rtm.learning.screening.readings import FEW_VALUES, Readings
 from stream_rtm.learning.screening.sample import Floats, Mask, Sample
-from stream_rtm.learning.screening.scaling import scales_time
+from stream_rtm.learning.screening.scaling import MOST_CLASSES, scales_time
 
-EXPLAINED, BUT_FOR_STRAYS, EXACTLY = 0.9, 0.95, 0.97
+EXPLAINED, BUT_FOR_STRAYS, EXACTLY, FLAWLESS, WITHIN_GROUPS = 0.9, 0.95, 0.97, 0.99, 0.75
 """Shares of an attribute's variation that a fact explains, beyond what the past does."""
 VALUES, RARER_VALUES, GAPS = "its values", "its rarer values", "whether it is filled"
 
@@ -31,9 +32,23 @@ class NeighbourTest:
                 if SUSPECT <= share < needed and fact.may_stray is not None and side != GAPS:
                     share = lineup.without_strays(fact, fact.may_stray).explained_by(fact)
                     needed, apart = BUT_FOR_STRAYS, ", a few strays apart"
-                if share >= needed and not self._is_cause(lineup, fact):
+                if share >= needed and not self._is_cause(
+                    readings, lineup, fact, share >= FLAWLESS and not apart
+                ):
                     evidence = f"{share:.0%} of the variation in {side}{apart}"
                     return f"It gives away {fact.name}, which explains {evidence}."
+            if side != GAPS and (reason := self._within_groups(readings, side, lineup)):
+                return reason
+        return None
+
+    def _within_groups(self, readings: Readings, side: str, lineup: Lineup) -> str | None:
+        if not readings.is_number or readings.distinct <= MOST_CLASSES:
+            return None
+        branches = Branches(lineup)
+        for fact, _ in self._suspects(readings, side):
+            if fact.runs_to_the_end and (share := branches.explained_by(fact)) >= WITHIN_GROUPS:
+                evidence = f"{share:.0%} of the variation in {side}, if they may follow several curves"
+                return f"It gives away {fact.name}, which explains {evidence}."
         return None
 
     def _sides(self, readings: Readings) -> Iterator[tuple[str, Lineup]]:
@@ -64,9 +79,11 @@ class NeighbourTest:
             needed = EXPLAINED if readings.fixed or readings.distinct > FEW_VALUES else EXACTLY
             yield from ((fact, needed) for fact in self._path)
 
-    def _is_cause(self, lineup: Lineup, fact: Fact) -> bool:
-        if fact.amount is None or not fact.is_span:
+    def _is_cause(self, readings: Readings, lineup: Lineup, fact: Fact, flawless: bool) -> bool:
+        """Judge all the values too, since the commonest may be the class that links the others."""
+        if fact.span_us is None:
             return False
-        rows = np.flatnonzero(lineup.shown)
-        rows = rows[np.diff(self._sample.case[rows], prepend=-1) != 0]
-        return scales_time(lineup.level[rows], fact.amount[rows])
+        shown = np.flatnonzero(lineup.shown)
+        shown = shown[np.diff(self._sample.case[shown], prepend=-1) != 0]
+        sides = (shown, readings.rows[readings.opens_case])
+        return any(scales_time(lineup.level[rows], fact.span_us[rows], flawless) for rows in sides)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from stream_rtm.events import EventBatch
+from stream_rtm.events import SECOND_US, EventBatch
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -24,7 +25,7 @@ MOST_CASES = 6_000
 MOST_EVENTS = 60_000
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Sample:
     """Events laid out case by case. Cases are in the order of a hash of their names."""
 
@@ -32,6 +33,8 @@ class Sample:
     case: Ints
     activity: Ints
     time_us: Ints
+    local_us: Ints
+    """The time on the wall clock where the event was recorded."""
     first: Ints
     last: Ints
     activity_names: list[str]
@@ -49,6 +52,17 @@ class Sample:
         """For each event, when its case started."""
         return self.time_us[self.first][self.case]
 
+    @cached_property
+    def prefix(self) -> Ints:
+        """A number for each distinct sequence of activities up to and including an event."""
+        known: dict[tuple[int, int], int] = {}
+        prefixes = []
+        prefix = -1
+        for position, activity in zip(self.position.tolist(), self.activity.tolist(), strict=True):
+            prefix = known.setdefault((prefix if position else -1, activity), len(known))
+            prefixes.append(prefix)
+        return np.array(prefixes, dtype=np.int64)
+
     def mask(self, rows: Ints) -> Mask:
         mask = np.zeros(len(self.case), dtype=np.bool_)
         mask[rows] = True
@@ -65,9 +79,11 @@ def draw_samples(history: EventBatch) -> list[Sample]:
 
     Samples depend on cases, activities and times alone, so no attribute can move another's verdict.
     """
-    events = history.frame.select("case", "activity", time_us=pl.col("timestamp").to_physical())
+    events = history.frame.select(
+        "case", "activity", "utc_offset_s", time_us=pl.col("timestamp").to_physical()
+    )
     events = events.with_row_index("source_row")
-    silent = _chances_of_going_on(events)
+    silent = _chances_of_going_on(events.select("case", "activity", "time_us"))
     sure, likely = (silent.filter(pl.col("chance") <= most)["case"] for most in (SURE, LIKELY))
     groups = [likely, sure] if 1.25 * len(sure) < min(len(likely), MOST_CASES) else [sure]
     return [_sample(events, finished) for finished in groups if len(finished) >= FEWEST_FINISHED]
@@ -86,6 +102,7 @@ def _sample(events: pl.DataFrame, finished: pl.Series) -> Sample:
         case=case,
         activity=dense_codes(events["activity"]),
         time_us=events["time_us"].to_numpy(),
+        local_us=(events["time_us"] + events["utc_offset_s"].cast(pl.Int64) * SECOND_US).to_numpy(),
         first=np.flatnonzero(np.diff(case, prepend=-1)),
         last=np.flatnonzero(np.diff(case, append=-1)),
         activity_names=events["activity"].unique().sort().to_list(),

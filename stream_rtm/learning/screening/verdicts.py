@@ -9,6 +9,7 @@ from typing import Literal
 
 from stream_rtm.errors import StreamRtmError
 from stream_rtm.events import EventBatch
+from stream_rtm.learning.screening.edges import EdgeTest
 from stream_rtm.learning.screening.form import objection_to_form
 from stream_rtm.learning.screening.neighbours import NeighbourTest
 from stream_rtm.learning.screening.outcomes import OutcomeTest
@@ -74,11 +75,13 @@ def _weigh_evidence(history: EventBatch, names: list[str]) -> dict[str, tuple[bo
     readings = {name: read_attribute(history.frame[name], widest) for name in names}
     objections = {name: objection_to_form(readings[name], widest) for name in names}
     for sample in samples:
-        neighbours, outcomes = NeighbourTest(sample), OutcomeTest(sample)
+        neighbours, outcomes, edges = NeighbourTest(sample), OutcomeTest(sample), EdgeTest(sample)
         for name in (name for name in names if not objections[name]):
             here = readings[name] if sample is widest else read_attribute(history.frame[name], sample)
             if here.cases >= FEWEST:
-                objections[name] = neighbours.objection(here) or outcomes.objection(here)
+                objections[name] = (
+                    neighbours.objection(here) or outcomes.objection(here) or edges.objection(here)
+                )
     objections |= surplus({name: readings[name] for name in names if not objections[name]}, widest, MOST_KEPT)
     return {name: (not reason, reason or _acquittal(readings[name])) for name, reason in objections.items()}
 
