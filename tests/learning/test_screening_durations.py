@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 from stream_rtm.events import DAY_US
+from stream_rtm.logs.simulator import Simulation
 from tests.learning.test_screening import DAYS, END, LENGTH, POSITION, TIME, as_events, history, kept, process
 
 START = TIME.first().over("case")
@@ -97,6 +98,15 @@ def caused(seed, values, factors=(1, 1, 1), delays=(0, 0, 0), slow_days=8):
 )
 def test_strong_causes_are_kept(effect, seed):
     assert kept(caused(seed, **effect)) == ["cause"]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_priority_that_sets_the_pace_of_the_claims_is_kept(seed):
+    slow, events = group(3, seed) == 0, Simulation(cases=900, days=180, seed=seed + 1).log().frame
+    events = events.with_columns(timestamp=START + (TIME - START) * (1 + slow)).sort(
+        TIME, maintain_order=True
+    )
+    assert kept(history({"priority": slow}, events)) == ["priority"]
 
 
 @pytest.mark.parametrize("seed", SEEDS)

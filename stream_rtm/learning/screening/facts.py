@@ -29,6 +29,8 @@ class Fact:
     of_case: bool = True
     span_us: Ints | None = None
     """For a fact that measures time, the exact time that it stands for."""
+    is_pace: bool = False
+    """Whether it tells how slow the waits are, which is just what an honest priority sets."""
     may_stray: Mask | None = None
     """The events on which a few misfits are put down to cases that look finished and are not."""
 
@@ -88,7 +90,7 @@ def future_facts(sample: Sample) -> list[Fact]:
         exact("how far along the case is", events_left * len(last) + sample.position, of_case=False),
         *(duration(f"the duration in {unit}", clock[last] - clock[first]) for unit, clock in clocks),
         *(remaining(f"the remaining time in {unit}", clock[last] - clock) for unit, clock in clocks),
-        duration("the duration per event", duration_us // (last - first + 1)),
+        duration("the duration per event", duration_us // (last - first + 1), is_pace=True),
         ordered("the share of the duration that has passed", dense_codes(pl.Series(progress)), of_case=False),
         ordered("the day of the month on which the case ends", day_first.to_numpy()),
     ]
@@ -101,7 +103,9 @@ def path_facts(sample: Sample) -> list[Fact]:
     return [
         *_activity_counts(sample),
         _exact(sample, "the variant", variant * len(variant) + sample.position),
-        _ordered(sample, "the longest wait", _longest_wait_us(sample)[last], span_us=duration_us),
+        _ordered(
+            sample, "the longest wait", _longest_wait_us(sample)[last], span_us=duration_us, is_pace=True
+        ),
     ]
 
 

@@ -73,11 +73,16 @@ class NeighbourTest:
 
         The whole path explains much of any attribute that describes or steers it. So it counts against an
         event attribute only if that keeps to one value per case, and against a flag only if it fits exactly.
+        A case's pace does not count against a few classes.
         """
-        yield from ((fact, EXPLAINED) for fact in self._future if fact.of_case or not readings.repeated)
+        future, path = (
+            [fact for fact in facts if not fact.is_pace or readings.distinct > MOST_CLASSES]
+            for facts in (self._future, self._path)
+        )
+        yield from ((fact, EXPLAINED) for fact in future if fact.of_case or not readings.repeated)
         if readings.fixed or (readings.single_valued and side != GAPS):
             needed = EXPLAINED if readings.fixed or readings.distinct > FEW_VALUES else EXACTLY
-            yield from ((fact, needed) for fact in self._path)
+            yield from ((fact, needed) for fact in path)
 
     def _is_cause(self, readings: Readings, lineup: Lineup, fact: Fact, flawless: bool) -> bool:
         """Judge all the values too, since the commonest may be the class that links the others."""
