@@ -14,6 +14,7 @@ from stream_rtm.config import Settings
 from stream_rtm.errors import StreamRtmError
 from stream_rtm.events import SECOND_US, EventBatch
 from stream_rtm.learning.survey import survey
+from stream_rtm.plurals import counted
 
 MAX_PREFIX = 20
 CHECKPOINTS = (1, 3, 5, 10, 20, 40)
@@ -52,8 +53,15 @@ class Split:
             if not self.mask(cases & self.prefixes & GOES_ON).any():
                 raise StreamRtmError(
                     f"The log is too small for the {self.protocol} protocol: nothing is left to {purpose}. "
-                    "It needs more cases of several events, over a period much longer than one case takes."
+                    + self._needs()
                 )
+
+    def _needs(self) -> str:
+        size = "three events or more" if self.protocol == "holdout" else "several events"
+        needs = f"It needs more cases of {size}, over a period much longer than one case takes."
+        if short := (self.left_out or {}).get("under_three_events"):
+            return f"{needs} It leaves out {counted(short, 'shorter case')}, which --protocol live keeps."
+        return needs
 
     @property
     def is_frozen(self) -> bool:
@@ -118,7 +126,13 @@ def _checkpoints(log: EventBatch, settings: Settings) -> Split:
     finished = pl.col("finished")
     starts_us = rows.filter(finished, k=1)["start_us"]
     if starts_us.is_empty():
-        raise StreamRtmError("The checkpoints protocol finds no finished case. Check --end-activity.")
+        why = (
+            f"none ends with {' or '.join(map(repr, settings.end_activities))}. Check --end-activity."
+            if settings.end_activities
+            else "neither a case's last activity nor the silence since shows that it is over. "
+            "Name the activities that end a case with --end-activity, or use --protocol live."
+        )
+        raise StreamRtmError(f"The checkpoints protocol finds no finished case: {why}")
     validation_us, test_us = (starts_us[int(part * len(starts_us))] for part in WINDOW_STARTS)
     trains = finished & END.lt(validation_us)
     validates = finished & START.ge(validation_us) & END.lt(test_us)

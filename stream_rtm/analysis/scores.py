@@ -10,9 +10,12 @@ from stream_rtm.analysis.live import GOES_ON
 from stream_rtm.events import DAY_S
 from stream_rtm.learning import groups
 from stream_rtm.learning.paths import LEVELS
+from stream_rtm.plurals import counted
 
 RESAMPLES = 1_000
 CONFIDENCE = (0.025, 0.975)
+FEWEST_CASES = 30
+"""Resampling fewer gives intervals that are too narrow, and with one case they have no width."""
 MISSES = 2 * LEVELS[0]
 """The part of the truths that an interval is meant to miss."""
 CHANCE_BINS = 10
@@ -41,6 +44,16 @@ def bootstrap(rows: pl.DataFrame, values_s: Mapping[str, pl.Expr]) -> dict[str, 
         name: {"days": float(value), "low": float(low), "high": float(high)}
         for name, value, low, high in zip(values_s, days[0], *bounds, strict=True)
     }
+
+
+def too_few(cases: int) -> str | None:
+    """A warning, if that many cases are too few for `bootstrap`."""
+    if cases >= FEWEST_CASES:
+        return None
+    return (
+        f"These figures rest on only {counted(cases, 'case')}. "
+        f"With fewer than {FEWEST_CASES}, the 95% intervals understate how uncertain they are."
+    )
 
 
 def against(rows: pl.DataFrame, column: str, reference: str) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from stream_rtm.cli.paths import Destination
 from stream_rtm.cli.printing import print_result
 from stream_rtm.cli.reading import Log, log_options
 from stream_rtm.files import replacing
+from stream_rtm.plurals import counted
 
 if TYPE_CHECKING:
     from stream_rtm.config import Settings
@@ -97,7 +98,7 @@ def graph(log: Log, out: Path, nodes: int, as_json: bool) -> None:
         "arcs": [arc._asdict() for arc in system.arcs],
     }
     count = len(system.nodes)
-    print_result(result, f"Wrote {out}, with {min(nodes, count):,} of {count:,} nodes.", as_json)
+    print_result(result, f"Wrote {out}, with {min(nodes, count):,} of {counted(count, 'node')}.", as_json)
 
 
 @command.command()

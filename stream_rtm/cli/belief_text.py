@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from stream_rtm.plurals import counted
+
 SHOWN, LEAST_SHOWN = 8, 0.001
 HEADINGS = {"next": "Next", "eventually": "Still to come", "ending": "Last activity"}
 FILTERS = {"filtered": "whole prefix seen", "step_filtered": "last step seen", "unfiltered": "no filter"}
@@ -25,7 +27,7 @@ def _chances(heading: str, chances: list[dict[str, Any]], key: str, nothing: str
 
 def evaluation_text(result: dict[str, Any]) -> str:
     lines = [
-        f"Later cases: {result['rows']:,} events, {result['answered_share']:.0%} answered.",
+        f"Later cases: {counted(result['rows'], 'event')}, {result['answered_share']:.0%} answered.",
         f"Next-activity log loss: {result['log_loss']:.3f} nats, against {result['markov_log_loss']:.3f} "
         "for a first-order Markov chain.",
         "",

@@ -4,6 +4,8 @@ from typing import Any
 
 from stream_rtm.cli.printing import Rows, in_sections
 from stream_rtm.logs.options import DATE_ORDERS
+from stream_rtm.plurals import counted
+from stream_rtm.spans import DAY, Unit
 
 _MOST_LAST_ACTIVITIES = 10
 
@@ -18,7 +20,8 @@ def as_text(result: dict[str, Any]) -> str:
         "Warnings": [(warning,) for warning in result["warnings"]],
     }
     headline = (
-        f"{result['events']:,} events, {result['cases']:,} cases, {result['activities']:,} activities, "
+        f"{counted(result['events'], 'event')}, {counted(result['cases'], 'case')}, "
+        f"{counted(result['activities'], 'activity', 'activities')}, "
         f"from {result['first']} to {result['last']}"
     )
     return in_sections(headline, sections)
@@ -40,11 +43,10 @@ def _quality(result: dict[str, Any]) -> Rows:
     def share(key: str, whole: str = "events") -> str:
         return f"{result[key]:,} ({result[key] / result[whole]:.1%})" if result[key] else "0"
 
+    days = result["median_case_days"]
+    length = Unit.fitting(days * DAY.seconds).amount(days)
     return [
-        (
-            "median case",
-            f"{result['median_events_per_case']:g} events, {result['median_case_days']:,.2f} days",
-        ),
+        ("median case", f"{counted(result['median_events_per_case'], 'event')}, {length}"),
         ("cases of one event", share("single_event_cases", "cases")),
         ("cases cut off by the log's end", share("cases_cut_off", "cases")),
         ("rows in time order", "yes" if result["in_time_order"] else "no, sorted on reading"),

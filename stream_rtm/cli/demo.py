@@ -56,6 +56,7 @@ def command(
 
     In a terminal, or with --port, it stays up at the end.
     """
+    from stream_rtm.analysis.units import unit_of
     from stream_rtm.config import Settings
     from stream_rtm.events import DAY_US
     from stream_rtm.logs.simulator import Simulation
@@ -66,8 +67,9 @@ def command(
         claims = Simulation(
             days=DAYS, cases_per_day=8, seed=seed, cut_off=True, drift_day=DRIFT_DAY if drift else None
         )
+        log = claims.log()
         result = stream(
-            claims.log(),
+            log,
             Settings(process="claims", deadline="15wd"),
             cut_us=claims.start_us + CUT_DAY * DAY_US,
             learn=True,
@@ -75,6 +77,6 @@ def command(
             listener=Ticker(),
             show_progress=False,
         )
-        print_result(result, describe(result), as_json)
+        print_result(result, describe(result, unit_of(log)), as_json)
         if stays_up:
             wait_for_interrupt()

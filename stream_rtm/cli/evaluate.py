@@ -58,15 +58,21 @@ def command(
     """Train on the earlier part of a log, and score the forecasts for the later part."""
     from stream_rtm.analysis.comparison import compare_inputs
     from stream_rtm.analysis.evaluation import Evaluation
+    from stream_rtm.analysis.scores import too_few
+    from stream_rtm.analysis.units import unit_of
 
     if grid:
         require_extra("grid", "--grid")
         from stream_rtm.analysis.grid import compare_grid
 
-    evaluation = Evaluation.of(log.read(), settings, protocol, validation=validation)
+    events = log.read()
+    evaluation = Evaluation.of(events, settings, protocol, validation=validation)
     result = evaluation.result(radius=radius)
     if inputs:
         result["inputs"] = compare_inputs(evaluation)
     if grid:
         result["grid"] = compare_grid(evaluation)
-    print_result(result, as_text(result), as_json)
+    warning = too_few(result["cases"])
+    if warning and as_json:
+        click.echo(warning, err=True)
+    print_result(result, as_text(result, unit_of(events), warning), as_json)

@@ -9,6 +9,7 @@ import click
 from stream_rtm.cli.options import json_option
 from stream_rtm.cli.printing import print_result
 from stream_rtm.cli.service import only_process, service_options
+from stream_rtm.plurals import counted
 
 if TYPE_CHECKING:
     from stream_rtm.runtime.config import Service
@@ -44,4 +45,4 @@ def resend(file: BinaryIO, service: Service, as_json: bool) -> None:
 
     topic = only_process(service).topic
     sent = dead_letters.resend(Cluster.of(service), file, topic)
-    print_result({"sent": sent, "topic": topic}, f"Sent {sent:,} messages to {topic}.", as_json)
+    print_result({"sent": sent, "topic": topic}, f"Sent {counted(sent, 'message')} to {topic}.", as_json)

@@ -15,6 +15,7 @@ from stream_rtm.cli.reading import Log, log_options
 from stream_rtm.cli.streaming import streaming, wait_for_interrupt
 from stream_rtm.cli.streaming_options import duration_option, serving_options, speed_option
 from stream_rtm.cli.streaming_text import describe
+from stream_rtm.plurals import counted
 
 if TYPE_CHECKING:
     from stream_rtm.config import Settings
@@ -44,6 +45,7 @@ def command(
     host: str | None, token: str | None, as_json: bool,
 ) -> None:  # fmt: skip
     """Stream a log in timestamp order and forecast, or feed it to Kafka."""
+    from stream_rtm.analysis.units import unit_of
     from stream_rtm.learning.model import load
 
     if speed and duration:
@@ -62,12 +64,12 @@ def command(
     if kafka:
         topic = topic or f"{(trained.settings if trained else settings).process}.events"
         sent = _feed(log, trained, kafka, topic, speed, duration)
-        print_result({"events": sent, "topic": topic}, f"Sent {sent:,} events to {topic}.", as_json)
+        print_result({"events": sent, "topic": topic}, f"Sent {counted(sent, 'event')} to {topic}.", as_json)
         return
     with streaming(out, port, host, token) as stream:
         events = log.read(trained.settings.timezone if trained else None)
         result = stream(events, trained or settings, learn=not no_learn, speed=speed, duration_s=duration)
-        print_result(result, describe(result), as_json)
+        print_result(result, describe(result, unit_of(events)), as_json)
         if port is not None:
             wait_for_interrupt()
 

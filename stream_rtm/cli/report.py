@@ -18,6 +18,7 @@ from stream_rtm.files import replacing
 
 if TYPE_CHECKING:
     from stream_rtm.config import Settings
+    from stream_rtm.spans import Unit
 
 
 @click.command("report")
@@ -41,17 +42,18 @@ def command(log: Log, settings: Settings, out: Path, protocol: str, as_json: boo
     with replacing(out) as scratch:
         scratch.write_text(render(findings, settings.process), encoding="utf-8")
     result = {"out": str(out)} | findings.summary()
-    print_result(result, _text(result), as_json)
+    print_result(result, _text(result, findings.unit), as_json)
 
 
-def _text(result: dict[str, Any]) -> str:
+def _text(result: dict[str, Any], unit: Unit) -> str:
+    error = unit.amount(result["accuracy"]["mae_days"])
     segments = [
         f"  {segment['source']} -> {segment['target']}: {', '.join(segment['patterns'])}"
         for segment in result["uncertain_segments"]
     ]
     return "\n".join(
         [
-            f"Wrote {result['out']}. The mean absolute error is {result['accuracy']['mae_days']:,.2f} days.",
+            f"Wrote {result['out']}. The mean absolute error is {error}.",
             "Uncertain segments:" if segments else "No segment is uncertain.",
             *segments,
         ]

@@ -12,6 +12,7 @@ from stream_rtm.cli.paths import Destination, LocalPath
 from stream_rtm.cli.printing import print_result
 from stream_rtm.cli.service import only_process, require, service_options, store_of
 from stream_rtm.errors import StreamRtmError
+from stream_rtm.plurals import counted
 
 if TYPE_CHECKING:
     from stream_rtm.runtime.config import Service
@@ -86,4 +87,4 @@ def _replace(service: Service, stored: Stored, force: bool, done: str, as_json: 
 def _report(done: str, stored: Stored, as_json: bool) -> None:
     cases, version = len(stored.snapshot.case_ids), stored.ledger.versions[-1].name
     result = {"cases": cases, "version": version, "offsets": stored.ledger.offsets}
-    print_result(result, f"{done}: {cases:,} cases and model {version}.", as_json)
+    print_result(result, f"{done}: {counted(cases, 'case')} and model {version}.", as_json)

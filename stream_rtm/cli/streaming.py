@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from stream_rtm.errors import StreamRtmError
+from stream_rtm.plurals import counted
 
 if TYPE_CHECKING:
     from stream_rtm.config import Settings
@@ -68,8 +69,9 @@ def _stream(
         first = split.history_events
         if log[:first].frame["case"].n_unique() == first:
             raise StreamRtmError(
-                f"The log is too short to split: no case has a second event among the {first:,} events "
-                "before the cut. Use `train` on it, and `replay --model` on later events."
+                f"The log is too short to split: no case has a second event among the "
+                f"{counted(first, 'event')} before the cut. Use `train` on it, and `replay --model` on later "
+                "events."
             )
         logger.info("Training on the first %s of %s events.", f"{first:,}", f"{len(log):,}")
         model = train(log[:first], model_or_settings)
@@ -87,9 +89,9 @@ def _stream(
         remaining_s = replay(engine, chunks, listeners)
         if engine.counts.covered and not engine.counts.accepted:
             raise StreamRtmError(
-                f"The model's history already covers all {engine.counts.covered:,} events of this log, so "
-                "there is nothing to forecast. Run `replay` without --model to train on the log's earlier "
-                "part and stream the rest."
+                f"The model's history already covers all {counted(engine.counts.covered, 'event')} of this "
+                "log, so there is nothing to forecast. Run `replay` without --model to train on the log's "
+                "earlier part and stream the rest."
             )
     if feed:
         feed.catch_up(engine)

@@ -12,6 +12,7 @@ from stream_rtm.cli.options import json_option, option
 from stream_rtm.cli.paths import Destination
 from stream_rtm.cli.printing import print_result
 from stream_rtm.cli.reading import Log, log_options
+from stream_rtm.plurals import counted
 
 if TYPE_CHECKING:
     from stream_rtm.config import Settings
@@ -51,8 +52,8 @@ def command(log: Log, settings: Settings, out: Path, as_json: bool) -> None:
     }
     lines = [
         f"Wrote model {result['version']} of process {settings.process} to {out}.",
-        f"It learned from {history.events:,} events of {history.cases:,} cases up to {result['until']}, "
-        f"when {tracker.open_cases:,} were open.",
+        f"It learned from {counted(history.events, 'event')} of {counted(history.cases, 'case')} "
+        f"up to {result['until']}, when {counted(tracker.open_cases, 'was', 'were')} open.",
         f"Certain ends: {', '.join(model.forecaster.paths.ends) or 'none'}",
         f"Attributes used: {', '.join(used) or 'none'}",
         *(f"Left out {name}: {reason}" for name, reason in left_out.items()),

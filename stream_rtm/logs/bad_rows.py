@@ -6,8 +6,9 @@ import polars as pl
 
 from stream_rtm.errors import StreamRtmError
 from stream_rtm.logs.options import ReadOptions
-from stream_rtm.logs.table import Table, counted
+from stream_rtm.logs.table import Table
 from stream_rtm.logs.values import text_column
+from stream_rtm.plurals import counted
 
 
 def refuse_if_empty(table: Table) -> None:

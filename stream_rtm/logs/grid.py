@@ -14,7 +14,8 @@ from stream_rtm.errors import StreamRtmError
 from stream_rtm.logs.columns import roles_named
 from stream_rtm.logs.limits import enforce, enforce_shape
 from stream_rtm.logs.options import ReadOptions
-from stream_rtm.logs.table import CHUNK_ROWS, Table, counted, unused
+from stream_rtm.logs.table import CHUNK_ROWS, Table, unused
+from stream_rtm.plurals import counted
 
 HEADER_WITHIN = 100
 _DELIMITERS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}

@@ -9,6 +9,7 @@ from itertools import chain
 import polars as pl
 
 from stream_rtm.logs.limits import enforce_shape
+from stream_rtm.plurals import counted
 
 CHUNK_ROWS = 20_000
 _SHOWN = 5
@@ -61,10 +62,6 @@ class Chunks:
 
     def frame(self) -> pl.DataFrame:
         return pl.concat(self._frames, how="diagonal") if self._frames else pl.DataFrame()
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def listed(names: Iterable[str], most: int = 30) -> str:

@@ -16,7 +16,8 @@ from stream_rtm.errors import StreamRtmError
 from stream_rtm.events import CASE_PREFIX
 from stream_rtm.logs.limits import enforce, enforce_shape
 from stream_rtm.logs.options import ReadOptions
-from stream_rtm.logs.table import Chunks, Table, counted, listed
+from stream_rtm.logs.table import Chunks, Table, listed
+from stream_rtm.plurals import counted
 
 WEB_PAGE = "This is a web page, not a log. Download the file itself, not the page that links to it."
 

@@ -49,9 +49,10 @@ def segments(scene: Scene, drifting: Collection[tuple[str, str]]) -> list[Segmen
     found = []
     for source, view in zip(records["source"], views, strict=True):
         pair = name_of(scene.names.activities, source), name_of(scene.names.activities, int(view["to"]))
-        names = ("queue_age_s", "mean_wait_s", "last_wait_s", "batch_size")
+        decimals = {"queue_age_s": 3, "mean_wait_s": 3, "last_wait_s": 3, "batch_size": 1}
         figures: dict[str, Any] = {
-            name: None if math.isnan(view[name]) else round(float(view[name]), 1) for name in names
+            name: None if math.isnan(view[name]) else round(float(view[name]), places)
+            for name, places in decimals.items()
         }
         found.append(
             Segment(

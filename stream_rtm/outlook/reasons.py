@@ -12,9 +12,12 @@ from stream_rtm.compiled import compiled
 from stream_rtm.events import DAY_S, SECOND_US
 from stream_rtm.outlook.batches import Batch
 from stream_rtm.outlook.scene import Scene, name_of
-from stream_rtm.outlook.spans import span
+from stream_rtm.plurals import counted
+from stream_rtm.spans import span
 
 Kind = Literal["usual", "silence", "batch", "case", "queue", "ending"]
+_DAY_DECIMALS = 8
+"""About a millisecond."""
 
 
 class Reason(msgspec.Struct):
@@ -47,11 +50,11 @@ def reasons(scene: Scene, cases: NDArray) -> list[Reason]:
     batch = scene.batches.regular.get(int(case["activity"]), scene.batches.main)
     if timed_s != silent_s or batch.source == case["activity"]:
         parts.append(("batch", timed_s - silent_s, _batch(scene, case, batch)))
-    if abs(own_s := float(now["remaining_s"]) - timed_s) >= 1:
+    if abs(own_s := float(now["remaining_s"]) - timed_s) > min(1, timed_s / 100):
         pace = "slower" if own_s > 0 else "quicker"
         text = f"Its history, its attributes and the queues at its last event point to a {pace} finish."
         parts.append(("case", own_s, text))
-    found = [Reason(kind, round(part_s / DAY_S, 4), text) for kind, part_s, text in parts]
+    found = [Reason(kind, round(part_s / DAY_S, _DAY_DECIMALS), text) for kind, part_s, text in parts]
     if case["queued"] and batch.source != case["activity"]:
         found.append(Reason("queue", None, f"It waits after “{activity}” {_ahead(scene, case)}."))
     if now["p_done"] >= 0.05:
@@ -84,6 +87,8 @@ def _batch(scene: Scene, case: np.void, batch: Batch) -> str:
     zone = ZoneInfo(scene.settings.zone)
     local = datetime.fromtimestamp(scene.now_us / SECOND_US + batch.next_in_s, zone)
     when = f"{local:%A} {local.day} {local:%B}" + f" {local.year}" * (batch.next_in_s > 60 * DAY_S)
+    if batch.timetable.since_s + batch.next_in_s < DAY_S / 2:  # several a day, so the date says little
+        when += f" at {local:%H:%M:%S}"
     text = f"The next “{target}” batch is expected on {when}"
     if case["activity"] == batch.source:
         return f"{text}, {_ahead(scene, case)}. The last one ran {span(batch.timetable.since_s)} ago."
@@ -92,7 +97,7 @@ def _batch(scene: Scene, case: np.void, batch: Batch) -> str:
 
 def _ahead(scene: Scene, case: np.void) -> str:
     count = _count_ahead(scene.state.cases.rows, int(case["activity"]), int(case["joined_us"]))
-    return f"with {f'{count:,}' if count else 'no'} case{'s' * (count != 1)} ahead of it"
+    return f"with {counted(count, 'case') if count else 'no cases'} ahead of it"
 
 
 @compiled

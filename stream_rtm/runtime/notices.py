@@ -4,6 +4,7 @@ import logging
 import time
 
 from stream_rtm.engine import Engine
+from stream_rtm.plurals import counted
 from stream_rtm.runtime.config import Process
 from stream_rtm.runtime.ledger import Ledger
 from stream_rtm.tracking.layout import MAX_ACTIVITIES, MAX_VALUES
@@ -25,7 +26,7 @@ class Notices:
         self._covered_before, self._progress_s = engine.counts.covered, time.monotonic()
         self._say(
             f"reading {process.topic} with model {engine.forecaster.version} "
-            f"and {engine.tracker.open_cases:,} open cases."
+            f"and {counted(engine.tracker.open_cases, 'open case')}."
         )
 
     def committed(self) -> None:
@@ -48,9 +49,9 @@ class Notices:
         if counts.covered and not counts.accepted:
             self._warn_once(
                 "all covered",
-                f"the model's history already covered all {counts.covered:,} events in the topic, so there "
-                "is nothing to forecast until newer ones come. To see forecasts for a log's own later part, "
-                "run `stream-rtm replay LOG` without --model.",
+                f"the model's history already covered all {counted(counts.covered, 'event')} in the topic, "
+                "so there is nothing to forecast until newer ones come. To see forecasts for a log's own "
+                "later part, run `stream-rtm replay LOG` without --model.",
             )
 
     def stopped(self) -> None:
@@ -60,13 +61,13 @@ class Notices:
         covered = self._engine.counts.covered
         if covered > self._covered_before:
             self._covered_before = covered
-            self._say(f"skipped {covered:,} events that the model's history already covered.")
+            self._say(f"skipped {counted(covered, 'event')} that the model's history already covered.")
 
     def _totals(self) -> str:
-        counts = self._engine.counts
+        counts, rejected = self._engine.counts, sum(self._ledger.rejected.values())
         return (
-            f"So far {counts.accepted:,} events accepted, {counts.covered:,} covered by the history, "
-            f"{counts.duplicates:,} duplicates and {sum(self._ledger.rejected.values()):,} rejected."
+            f"So far {counted(counts.accepted, 'event')} accepted, {counts.covered:,} covered by the "
+            f"history, {counted(counts.duplicates, 'duplicate')} and {rejected:,} rejected."
         )
 
     def _say(self, text: str) -> None:

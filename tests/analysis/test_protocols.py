@@ -74,6 +74,22 @@ def test_a_log_that_is_too_small_is_refused(log_of, cases, protocol):
         protocols.split(log_of(cases), protocol, Settings())
 
 
+def test_holdout_names_its_minimum_of_three_events(log_of):
+    log = log_of({str(day): [("Open", day), ("Close", day + 1)] for day in range(20)})
+    with pytest.raises(StreamRtmError, match=r"cases of three events or more.* leaves out 20 shorter cases"):
+        protocols.split(log, "holdout", Settings())
+
+
+@pytest.mark.parametrize(
+    ("ends", "advice"),
+    [((), "Name the activities that end a case"), (("Pay",), "none ends with 'Pay'. Check --end-activity")],
+)
+def test_checkpoints_says_why_no_case_is_finished(claims, ends, advice):
+    log = EventBatch(claims.frame.with_columns(activity=pl.lit("Work")))
+    with pytest.raises(StreamRtmError, match=advice):
+        protocols.split(log, "checkpoints", Settings(end_activities=ends))
+
+
 def test_an_unknown_protocol_is_refused(claims):
     with pytest.raises(StreamRtmError, match="live, paper, holdout, checkpoints"):
         protocols.split(claims, "random", Settings())

@@ -105,6 +105,18 @@ def test_a_deadline_that_has_passed_is_not_given_as_a_chance(page, live):
     assert page.inner_text("#case .tag") == "past its deadline"
 
 
+def test_a_quick_process_keeps_its_short_times_and_its_seconds(page):
+    said = page.evaluate("""async () => {
+        const source = document.querySelector("script[src]").src;
+        const { locale, span, when } = await import(new URL("parts.js", source));
+        const usual = when(locale.now);
+        locale.isQuick = true;
+        return [span(0.02), usual, when(locale.now)];
+    }""")
+    assert said[0] == "0.02 s"
+    assert [text.count(":") for text in said[1:]] == [1, 2]
+
+
 def test_it_follows_the_stream_without_a_reload(page, live):
     live.engine.process(live.later[:100])
     live.feed.catch_up(live.engine)

@@ -112,7 +112,7 @@ def test_the_reasons_add_up_and_name_the_payment_run(engine_with):
     for case in cases.filter(status="open")["case"]:
         explained = explain(scene, case)
         parts_s = sum(reason.days or 0 for reason in explained.reasons) * DAY_S
-        assert parts_s == pytest.approx(explained.forecast.remaining_s, abs=30)
+        assert parts_s == pytest.approx(explained.forecast.remaining_s, abs=2)
     (text,) = (reason.text for reason in explain(scene, "x").reasons if reason.kind == "batch")
     assert f"“{truth.PAY}” batch is expected on Monday" in text or "on Thursday" in text
     assert f"with {len(cases.filter(activity=truth.RELEASE)) - 1} cases ahead" in text

@@ -15,6 +15,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike, NDArray
 
+from stream_rtm.spans import Unit
+
 COLOURS = {
     "fell": "#d1453b",
     "rose": "#2769c4",
@@ -94,16 +96,16 @@ def batch_sizes(batches: pl.DataFrame, period_us: tuple[int, int], zone: ZoneInf
         return _address(axes)
 
 
-def error_by_prefix(groups: list[Mapping[str, Any]]) -> str:
+def error_by_prefix(groups: list[Mapping[str, Any]], unit: Unit) -> str:
     with _axes(HALF, 3) as axes:
         for kind, key in (
             ("median", "median_days"),
             ("kaplan_meier", "kaplan_meier_days"),
             ("model", "mae_days"),
         ):
-            x, y = [group["k"] for group in groups], [group[key] for group in groups]
+            x, y = [group["k"] for group in groups], [unit.of(group[key]) for group in groups]
             axes.plot(x, y, "o-", color=COLOURS[kind], markersize=3, linewidth=2 if kind == "model" else 1.2)
-        axes.set(ylim=(0, None), xlabel="events so far", ylabel="mean absolute error, days")
+        axes.set(ylim=(0, None), xlabel="events so far", ylabel=f"mean absolute error, {unit.plural}")
         axes.xaxis.set_major_locator(ticker.MaxNLocator(integer=True, min_n_ticks=1))
         axes.grid(axis="y")
         return _address(axes)

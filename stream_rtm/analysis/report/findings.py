@@ -10,9 +10,11 @@ import polars as pl
 from stream_rtm.analysis.evaluation import Evaluation
 from stream_rtm.analysis.passages import Passages
 from stream_rtm.analysis.uncertainty import judge, progression
+from stream_rtm.analysis.units import unit_of
 from stream_rtm.config import Settings
 from stream_rtm.events import SECOND_US, EventBatch
 from stream_rtm.learning.patterns import Pattern
+from stream_rtm.spans import Unit
 
 SEGMENT = ("source", "target")
 BATCH_PATTERNS = (Pattern.BATCH_AT_END, Pattern.BATCH_AT_START)
@@ -32,6 +34,8 @@ class Findings:
     """Every segment of the log, commonest first. The rule's columns are null without validation cases."""
     needed: float
     """The validation passages that an uncertain segment must have."""
+    unit: Unit
+    """Of every error and width on the page."""
 
     @classmethod
     def of(cls, log: EventBatch, settings: Settings, protocol: str = "live") -> Findings:
@@ -54,9 +58,8 @@ class Findings:
             .with_columns(pl.col("uncertain").fill_null(False))
             .sort("passages", *SEGMENT, descending=[True, False, False])
         )
-        return cls(
-            paper.split.log, settings, evaluation.result(radius=False), passages, validated, segments, needed
-        )
+        accuracy = evaluation.result(radius=False)
+        return cls(paper.split.log, settings, accuracy, passages, validated, segments, needed, unit_of(log))
 
     def batches(self, segment: dict[str, Any], pattern: Pattern) -> pl.DataFrame:
         """The tracker's batches of one kind for a row of `segments`."""

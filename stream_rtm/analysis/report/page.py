@@ -10,9 +10,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from stream_rtm.analysis.report import charts
 from stream_rtm.analysis.report.findings import BATCH_PATTERNS, SEGMENT, Findings
+from stream_rtm.analysis.scores import too_few
 from stream_rtm.events import DAY_US, SECOND_US
 from stream_rtm.learning.patterns import Pattern
-from stream_rtm.outlook.spans import span
+from stream_rtm.plurals import counted
+from stream_rtm.spans import span
 
 MOST_LINES = 1_000
 FEWEST_LINES = 100
@@ -29,7 +31,7 @@ FEWEST_CASES = 20
 def render(findings: Findings, title: str) -> str:
     """The page. With no uncertain segment, it shows the spectra of the commonest ones."""
     zone = ZoneInfo(findings.settings.zone)
-    log, accuracy = findings.log, findings.accuracy
+    log, accuracy, unit = findings.log, findings.accuracy, findings.unit
     uncertain = findings.segments.filter("uncertain")
     shown = uncertain if len(uncertain) else findings.segments.drop_nulls("observations").head(STAND_INS)
     period_us = _with_margin(log.time_us[0], log.time_us[-1])
@@ -38,16 +40,18 @@ def render(findings: Findings, title: str) -> str:
     )
     environment.filters |= {
         "count": "{:,.0f}".format,
-        "number": lambda value: f"{value:,.1f}" if abs(value) >= 100 else f"{value:.2f}",
+        "counted": lambda count, noun: counted(round(count), noun),
+        "in_unit": lambda days: f"{unit.of(days):,.1f}" if abs(unit.of(days)) >= 100 else unit.figure(days),
         "percent": "{:.0%}".format,
         "duration": span,
-        "date": lambda time_us: datetime.fromtimestamp(time_us / SECOND_US, zone).date(),
+        "date": lambda time_us: unit.moment(datetime.fromtimestamp(time_us / SECOND_US, zone).isoformat()),
     }
     batched = _batched(findings)
     common_prefixes = [group for group in accuracy["by_prefix"] if group["cases"] >= FEWEST_CASES]
     return environment.get_template("report.html").render(
         title=title,
         zone=zone.key,
+        unit=unit,
         colours=charts.COLOURS,
         log={
             "events": len(log),
@@ -67,7 +71,8 @@ def render(findings: Findings, title: str) -> str:
             charts.batch_sizes(part["batches"], period_us, zone) for part in batched[:MOST_BATCH_CHARTS]
         ],
         accuracy=accuracy,
-        prefix_chart=charts.error_by_prefix(common_prefixes or accuracy["by_prefix"]),
+        too_few=too_few(accuracy["cases"]),
+        prefix_chart=charts.error_by_prefix(common_prefixes or accuracy["by_prefix"], unit),
         calibration_chart=charts.calibration(accuracy["p_done"]["calibration"]),
     )
 

@@ -1,6 +1,6 @@
 // The three charts, as SVG at the width of their place in the page.
 
-import { DATE, HOUR, YEAR, html, locale, span, svg, unitFor, when, written } from "./parts.js";
+import { DATE, HOUR, SECOND, YEAR, html, locale, span, svg, unitFor, when, written } from "./parts.js";
 
 const DAY_MS = 86400000;
 const ms = (moment) => +new Date(moment);
@@ -14,7 +14,8 @@ function timeAxis(moments, left, right, y) {
   const first = Math.min(...moments);
   const length = Math.max(Math.max(...moments) - first, 1000);
   const x = (moment) => left + ((ms(moment) - first) / length) * (right - left);
-  const style = length > 300 * DAY_MS ? { month: "short", ...YEAR } : length > 4 * DAY_MS ? DATE : { weekday: "short", ...HOUR };
+  const withinDays = length > 600000 ? { weekday: "short", ...HOUR } : SECOND;
+  const style = length > 300 * DAY_MS ? { month: "short", ...YEAR } : length > 4 * DAY_MS ? DATE : withinDays;
   const ticks = [0, 1, 2, 3, 4].map((tick) => {
     const moment = first + (tick * length) / 4;
     return label(written(moment, style), x(moment), y + 15, ["start", "middle", "middle", "middle", "end"][tick]);
@@ -68,7 +69,7 @@ export function errorCurves(points, form, drifts, width) {
     points.flatMap(({ at, scores }) => scores.filter((s) => s.form === form && s.predictor === predictor).map((s) => [ms(at), s.error_s]));
   const curves = { baseline: curve("baseline"), model: curve("model") };
   if (curves.model.length < 2) return nothing("The curve starts once forecasts have had time to turn out.");
-  const most = Math.max(...Object.values(curves).flat().map(([, error]) => error), 1);
+  const most = Math.max(...Object.values(curves).flat().map(([, error]) => error)) || 1;
   const unit = unitFor(most)[1];
   const power = 10 ** Math.floor(Math.log10(most / unit / 4));
   const step = [1, 2, 5, 10].map((factor) => factor * power * unit).find((size) => 4 * size >= most);

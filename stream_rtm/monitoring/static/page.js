@@ -38,6 +38,12 @@ function mostTelling(segments) {
   return segments.find((one) => one.is_drifting) ?? batched[0] ?? segments[0];
 }
 
+// Where no step takes as much as ten minutes, times of day need their seconds.
+function isQuick(segments) {
+  const longest = Math.max(...segments.map((segment) => segment.mean_wait_s ?? 0));
+  return longest > 0 && longest < 600;
+}
+
 async function draw() {
   const drawing = ++drawings;
   const statuses = await get("status");
@@ -58,7 +64,7 @@ async function draw() {
   ]);
   if (drawing !== drawings) return;
 
-  Object.assign(locale, { zone: status.timezone, now: +new Date(status.as_of) });
+  Object.assign(locale, { zone: status.timezone, now: +new Date(status.as_of), isQuick: isQuick(segments) });
   $("main").hidden = false;
   $("#process").hidden = statuses.length < 2;
   offer($("#activity"), segments.map(({ source }) => source), 1);

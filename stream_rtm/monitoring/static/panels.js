@@ -1,7 +1,7 @@
 // Each panel, drawn from what the API gave.
 
 import { timeline } from "./charts.js";
-import { $, DATE, HOUR, YEAR, count, counted, fillTable, html, locale, percent, span, when, written } from "./parts.js";
+import { $, DATE, YEAR, count, counted, fillTable, html, locale, percent, span, timeOfDay, when, written } from "./parts.js";
 
 const segmentName = ({ source, target }) => `${source} → ${target}`;
 const driftText = (drift) =>
@@ -14,7 +14,7 @@ export function showStatus(status) {
   const [model, baseline] = ["model", "baseline"].map((name) => status.scores.find((s) => s.form === "censored" && s.predictor === name));
   document.title = `${status.process} · stream-rtm`;
   $("#name").textContent = status.process;
-  $("#clock").textContent = `${written(status.as_of, { weekday: "short", ...DATE, ...YEAR, ...HOUR })} ${status.timezone}`;
+  $("#clock").textContent = `${written(status.as_of, { weekday: "short", ...DATE, ...YEAR, ...timeOfDay() })} ${status.timezone}`;
   $("#tiles").replaceChildren(
     tile("Open cases", count(status.open_cases), `${counted(status.events, "event")} streamed`),
     status.deadline || status.at_risk
@@ -65,7 +65,7 @@ export function showCase(explained, id, status) {
   const { forecast, history, reasons, attributes } = explained;
   const row = (left, right) => html("li", {}, html("b", {}, left), html("span", {}, right));
   const details = html("details", {}, html("summary", {}, `${counted(forecast.seq, "event")}, and attributes`), html("ul", {},
-    history.map((step) => row(written(step.timestamp, { ...DATE, ...YEAR, ...HOUR }), step.activity)),
+    history.map((step) => row(written(step.timestamp, { ...DATE, ...YEAR, ...timeOfDay() }), step.activity)),
     Object.entries(attributes).map(([name, value]) => row(name, String(value)))));
   details.open = panel.querySelector("details")?.open ?? false;
   const risk = isOverdue(forecast, locale.now) ? "past its deadline" : forecast.risk != null && `${percent(forecast.risk)} risk`;

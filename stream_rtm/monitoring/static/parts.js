@@ -1,7 +1,7 @@
 // Elements and wording. Whatever comes from the data enters the page as a text node, never as markup.
 
 const DAY_S = 86400;
-export const locale = { zone: "UTC", now: 0 };
+export const locale = { zone: "UTC", now: 0, isQuick: false };
 export const $ = (selector) => document.querySelector(selector);
 
 function filled(element, attributes, children) {
@@ -28,6 +28,7 @@ export function unitFor(seconds) {
 export function span(seconds) {
   if (seconds == null) return "–";
   const [name, size] = unitFor(seconds);
+  if (seconds >= 0.0005 && seconds < 0.1) return `${+seconds.toFixed(3)} s`;
   return `${seconds < 10 * size ? (seconds / size).toFixed(1) : count(seconds / size)} ${name}`;
 }
 
@@ -42,6 +43,8 @@ export function written(moment, parts) {
 export const DATE = { day: "numeric", month: "short" };
 export const YEAR = { year: "numeric" };
 export const HOUR = { hour: "2-digit", minute: "2-digit" };
+export const SECOND = { ...HOUR, second: "2-digit" };
+export const timeOfDay = () => (locale.isQuick ? SECOND : HOUR);
 
 // The nearer a moment is to the stream's clock, the more exactly it is given.
 export function when(moment) {
@@ -49,7 +52,7 @@ export function when(moment) {
   const days = Math.abs(new Date(moment) - locale.now) / 1000 / DAY_S;
   const isOtherYear = written(moment, YEAR) !== written(locale.now, YEAR);
   if (days > (isOtherYear ? 30 : 150)) return written(moment, { ...DATE, ...YEAR });
-  return written(moment, { weekday: "short", ...DATE, ...(days < 2 ? HOUR : {}) });
+  return written(moment, { weekday: "short", ...DATE, ...(days < 2 ? timeOfDay() : {}) });
 }
 
 // Rows act on pointer-down, since a refresh may replace one before the button comes up.
