@@ -16,6 +16,7 @@ from stream_rtm.learning.screening.outcomes import OutcomeTest
 from stream_rtm.learning.screening.ranking import surplus
 from stream_rtm.learning.screening.readings import Readings, read_attribute
 from stream_rtm.learning.screening.sample import FEWEST, FEWEST_FINISHED, draw_samples
+from stream_rtm.plurals import counted
 
 MOST_KEPT = 48
 
@@ -89,5 +90,5 @@ def _weigh_evidence(history: EventBatch, names: list[str]) -> dict[str, tuple[bo
 def _acquittal(readings: Readings) -> str:
     return (
         f"It shows no sign of hindsight in {readings.cases:,} finished cases "
-        f"with {readings.distinct:,} distinct values."
+        f"with {counted(readings.distinct, 'distinct value')}."
     )
