@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from stream_rtm.learning.screening.clocks import WORKING_DAYS, office_clocks
+from stream_rtm.learning.screening.clocks import WORKING_DAYS
 from stream_rtm.learning.screening.readings import Readings
 from stream_rtm.learning.screening.sample import FEWEST, Floats, Ints, Mask, Sample
 from stream_rtm.learning.screening.scaling import scales_time
@@ -31,7 +31,7 @@ UNEVEN = 3
 
 class EdgeTest:
     def __init__(self, sample: Sample) -> None:
-        clocks, last = (sample.time_us, office_clocks(sample)[WORKING_DAYS]), sample.last[sample.case]
+        clocks, last = (sample.time_us, sample.clocks[WORKING_DAYS]), sample.last[sample.case]
         self._remaining_us, self._remaining_days = (clock[last] - clock for clock in clocks)
 
     def objection(self, readings: Readings) -> str | None:

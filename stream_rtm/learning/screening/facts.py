@@ -10,7 +10,6 @@ import numpy as np
 import polars as pl
 
 from stream_rtm.events import TIMESTAMP
-from stream_rtm.learning.screening.clocks import office_clocks
 from stream_rtm.learning.screening.sample import Ints, Mask, Sample, dense_codes
 
 COUNTED_ACTIVITIES = 8
@@ -55,7 +54,7 @@ def past_facts(sample: Sample) -> list[Fact]:
         _ordered(sample, "the longest wait so far", _longest_wait_us(sample)),
         *(
             _ordered(sample, f"the {unit} elapsed", clock - clock[first])
-            for unit, clock in office_clocks(sample).items()
+            for unit, clock in sample.clocks.items()
         ),
     ]
 
@@ -68,7 +67,7 @@ def future_facts(sample: Sample) -> list[Fact]:
     end = pl.Series(end_us).cast(TIMESTAMP).dt
     day_first = (end.day().cast(pl.Int64) * 100 + end.month()) * 10_000 + end.year()
     progress = (sample.time_us - sample.start_us) / np.maximum(duration_us, 1)
-    clocks = office_clocks(sample).items()
+    clocks = sample.clocks.items()
     events_left = last - np.arange(len(last))
     wait_us = np.where(events_left > 0, _shifted(sample, sample.time_us, 1) - sample.time_us, -1)
     next_activity = _shifted(sample, sample.activity, 1)

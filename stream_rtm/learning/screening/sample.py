@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from stream_rtm.events import SECOND_US, EventBatch
+from stream_rtm.learning.screening.clocks import office_clocks
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -51,6 +52,10 @@ class Sample:
     def start_us(self) -> Ints:
         """For each event, when its case started."""
         return self.time_us[self.first][self.case]
+
+    @cached_property
+    def clocks(self) -> dict[str, Ints]:
+        return office_clocks(self.local_us)
 
     @cached_property
     def prefix(self) -> Ints:
